@@ -1,0 +1,1 @@
+"""A workbench for a knowledge base kept as Markdown files."""

@@ -1,0 +1,1 @@
+"""Databases, models and file formats, behind the protocols in `kbtui.ports`."""

@@ -1,0 +1,1 @@
+"""Measures retrieval against the test queries."""

@@ -1,0 +1,1 @@
+"""Keeps the indexes in step with the files."""

@@ -1,0 +1,1 @@
+"""Pure functions from text to values, and from edits to text."""

@@ -1,0 +1,37 @@
+"""Failures that a user can act on. Each carries the exit status of a command that meets it."""
+
+
+class KbError(Exception):
+    """Something asked for could not be done."""
+
+    exit_status = 1
+
+
+class UsageError(KbError):
+    """Wrong arguments or settings."""
+
+    exit_status = 2
+
+
+class UnavailableError(KbError):
+    """A model, server, lock or disk that the work needs is not to be had."""
+
+    exit_status = 3
+
+
+class EditRefusedError(KbError):
+    """An edit was not made, and the file is as it was."""
+
+
+class CancelledError(KbError):
+    """Raised by a progress callback to stop a long call. Finished work is kept."""
+
+
+class MarkupError(KbError):
+    """Text that cannot be understood. `line` counts from 1 within that text."""
+
+    def __init__(self, line: int, code: str, message: str) -> None:
+        super().__init__(message)
+        self.line = line
+        self.code = code
+        self.message = message
