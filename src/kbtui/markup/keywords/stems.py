@@ -1,0 +1,55 @@
+"""One word's spellings, reduced to the forms that the index holds."""
+
+import re
+import unicodedata
+from functools import cache
+
+import Stemmer
+
+from kbtui.markup.keywords.languages import LATIN_LANGUAGES, language_of_script
+
+_LONGEST_TOKEN = 64
+
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c2\u0610-\u061a\u064b-\u065f\u0670]")
+_NOT_TOKEN = re.compile("[^a-z0-9\u00a1-\U0010ffff]")
+_WITHOUT_ACCENT = str.maketrans(
+    {"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i"}
+)
+_SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
+
+
+def fold(word: str) -> str:
+    """`word` in lower case, without accents."""
+    if word.isascii():
+        return word.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", word).casefold())
+    return _NOT_TOKEN.sub("", unicodedata.normalize("NFC", bare).translate(_WITHOUT_ACCENT))
+
+
+def forms_of(word: str, language: str) -> tuple[str, ...]:
+    """The tokens for a word. `München` has two, so that `Munchen` and `Muenchen` both find it."""
+    if not word.isascii():
+        word = unicodedata.normalize("NFKC", word)
+    word = word.casefold()[:_LONGEST_TOKEN]
+    if any(map(str.isdigit, word)):
+        forms = [fold(word)]
+    elif word.isascii():
+        forms = [_stem(word, language)]
+    else:
+        # Stemmers need the accents, but people leave them out: keep both outcomes.
+        spellings = (word, fold(word), fold(word.translate(_SPELLED_OUT)))
+        forms = [fold(_stem(spelling, language)) for spelling in spellings]
+    return tuple(dict.fromkeys(filter(None, forms)))
+
+
+def _stem(word: str, language: str) -> str:
+    """A word in another script than its document's is stemmed by the rules of that script."""
+    latin = language if language in LATIN_LANGUAGES else "english"
+    stemmer = _stemmer(latin if word.isascii() else language_of_script(word[0]) or latin)
+    return (stemmer.stemWord(word) or word) if stemmer else word
+
+
+@cache
+def _stemmer(language: str) -> "Stemmer.Stemmer | None":
+    # Without its own cache a stemmer runs no Python code, so threads can share it.
+    return Stemmer.Stemmer(language, 0) if language in Stemmer.algorithms() else None
