@@ -80,7 +80,7 @@ def test_lines_count_only_real_line_ends(parser):
         ("a: 1\nby: @me\n", 2, "reserved-character"),
         ("a: 1\nby: [you, @me]\n", 2, "reserved-character"),
         ("a: 1\ntags: [?x]\n", 2, "reserved-character"),
-        ("a: 1\ntitle: &c: more\n", 2, "reserved-character"),
+        ("a: 1\ntitle: &c:d more\n", 2, "reserved-character"),
         ("a: 1\nrun: `ls`\n", 2, "reserved-character"),
         ("a: 1\ntitle: **Seats**\n", 2, "reserved-character"),
         ("a: 1\ntitle: > 5 hours\n", 2, "reserved-character"),

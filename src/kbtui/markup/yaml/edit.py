@@ -1,0 +1,132 @@
+"""Edits YAML in place: only the bytes of the edited value change, or nothing does."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from kbtui.markup.outcome import dotted, outcome
+from kbtui.markup.yaml import block, flow
+from kbtui.markup.yaml.nodes import Node, TreeBuilder, value_of
+from kbtui.markup.yaml.plan import Address, Insert, Replace, Step, plan
+from kbtui.markup.yaml.read import parse_tree, read_yaml
+from kbtui.markup.yaml.render import Writer, is_list, wants_block
+from kbtui.markup.yaml.replace import replace_entry, replace_root
+from kbtui.markup.yaml.source import Entry, Source, Splice, spliced
+from kbtui.model.errors import EditRefusedError, MarkupError
+from kbtui.model.fields import FieldEdit, Value
+
+
+def edit_yaml(text: str, edits: Sequence[FieldEdit]) -> str:
+    """The text after all the edits, in order. Raises EditRefusedError."""
+    try:
+        value = read_yaml(text).value
+    except MarkupError as error:
+        raise EditRefusedError(f"The YAML must be mended first. {error.message}") from error
+    # Splices deal in whole lines, so a last line borrows a line end meanwhile.
+    lent = "" if text.endswith(("\n", "\r")) else ["\n", *re.findall(r"\r\n?|\n", text)][-1]
+    edited = text + lent if text else ""
+    made = []
+    for edit in edits:
+        expected = outcome(value, edit)
+        if expected != value:
+            edited = _make(edited, edit, expected)
+            value = expected
+            made.append(edit)
+    if not made:
+        return text
+    if lent and text:
+        edited = edited.removesuffix("\n").removesuffix("\r")
+    _prove(edited, made, value)
+    return edited
+
+
+def _make(text: str, edit: FieldEdit, expected: Value) -> str:
+    source = Source(text)
+    steps, writer = plan(source.root, edit), source.habits()
+    # A new block scalar would swallow an indented comment below it; quotes cannot.
+    for attempt in (writer, replace(writer, block_scalars=False)):
+        try:
+            edited = _run(text, source, attempt, steps)
+            if _same(read_yaml(edited).value, expected):
+                return edited
+        except (MarkupError, LookupError):
+            continue
+    nodes = source.root.walk() if source.root else ()
+    if any(node.kind == "alias" for node in nodes):
+        reason = "it is tied to other fields by an anchor (&name) or an alias (*name)"
+    else:
+        reason = "the value or the YAML around it cannot be written without changing more"
+    raise EditRefusedError(f"Cannot edit {dotted(edit.path)}: {reason}. Edit the raw YAML.")
+
+
+def _run(text: str, source: Source, writer: Writer, steps: Sequence[Step]) -> str:
+    replacements = [step for step in steps if isinstance(step, Replace)]
+    edited = spliced(
+        text, (splice for step in replacements for splice in _splices(source, writer, step))
+    )
+    for step in steps:
+        if not isinstance(step, Replace):
+            source = source if edited == text else Source(edited)
+            text = edited
+            edited = spliced(text, _splices(source, writer, step))
+    return edited
+
+
+def _splices(source: Source, writer: Writer, step: Step) -> list[Splice]:
+    parent, holder = _locate(source, step.address)
+    node = holder.value if holder else source.root
+    if isinstance(step, Insert) and _grows_into_block(parent, node, step):
+        step = Replace(step.address, step.entries)
+    if isinstance(step, Replace):
+        if parent and holder:
+            return replace_entry(source, writer, parent, holder, step.value)
+        return replace_root(source, writer, step.value)
+    if node is None:
+        raise LookupError(step.address)
+    if isinstance(step, Insert):
+        insert = flow.insert if node.flow else block.insert
+        return insert(source, writer, node, step.position, step.entries)
+    if node.flow:
+        return flow.remove(source, node, step.positions)
+    return block.remove(source, node, holder, step.positions)
+
+
+def _grows_into_block(parent: Node | None, node: Node | None, step: Insert) -> bool:
+    """`[]` is the only way to write no items, so it shows no wish for mappings on one line."""
+    bare = node is not None and node.end - node.start == len("[]") and not node.children
+    in_flow = parent is not None and parent.flow
+    return bare and not in_flow and is_list(step.entries) and wants_block(step.entries)
+
+
+def _locate(source: Source, address: Address) -> tuple[Node | None, Entry | None]:
+    parent, entry, node = None, None, source.root
+    for position in address:
+        if node is None:
+            raise LookupError(address)
+        parent, entry = node, source.entries(node)[position]
+        node = entry.value
+    return parent, entry
+
+
+def _same(found: Value, expected: Value) -> bool:
+    """Text that has lost its last field reads as None."""
+    return found == expected or (found is None and expected == {})
+
+
+def _prove(edited: str, edits: Sequence[FieldEdit], expected: Value) -> None:
+    """An independent parser must find the expected value too."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    # ruamel asserts, where it meets a %YAML version that it does not know.
+    with suppress(YAMLError, MarkupError, AssertionError):
+        tree = parse_tree(edited)
+        second = TreeBuilder(tree.unmask).build(YAML(typ="safe", pure=True).parse(tree.seen))
+        if all(_same(value_of(root, {}), expected) for root in (tree.root, second)):
+            return
+    fields = ", ".join(dict.fromkeys(dotted(edit.path) for edit in edits))
+    raise EditRefusedError(
+        f"Cannot edit {fields}: YAML readers disagree about this text, so the edit cannot be "
+        "checked. Edit the raw YAML."
+    )
