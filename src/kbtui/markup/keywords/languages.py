@@ -21,6 +21,7 @@ _SCRIPTS = (
     ("japanese", "\u3040", "\u30ff"),
     ("chinese", "\u3400", "\u9fff"),
     ("korean", "\uac00", "\ud7a3"),
+    ("other", "\u0700", "\u1cff"),
 )
 
 _SAMPLE_CHARACTERS = 2000
@@ -29,7 +30,7 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 
 @lru_cache(maxsize=8192)
 def language_of_script(character: str) -> str | None:
-    """The main language written in this character's script; None for Latin and the unknown."""
+    """The main language written in this character's script; None for Latin."""
     return next((name for name, first, last in _SCRIPTS if first <= character <= last), None)
 
 

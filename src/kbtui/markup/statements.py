@@ -1,0 +1,107 @@
+"""Cuts Markdown into what can be quoted: sentences, list items, table rows and code blocks."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from kbtui.markup.card_fields import is_labelled_line
+from kbtui.markup.keywords.prose import prose_of
+
+Kind = Literal["sentence", "row", "code"]
+
+#: Anything longer is cut at a clause, so that a statement always fits into an answer.
+LONGEST = 500
+
+_LINE = re.compile(r"[^\n]*\n?")
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})[ \t]*(\w*)")
+_NOT_SAID = re.compile(r" {0,3}#{1,6}\s|[\s|:=*_>-]*$|\s*\*\*(?i:evidence):?\*\*|\[[^\]^]+\]: \S+$")
+_OPENER = re.compile(
+    r"[\s>]*+(?:(?:[-*+]|\d{1,3}[.)])\s+|\*\*(?i:summary):?\*\*:?\s*|(?=\*\*[^*]+:\*\*))"
+)
+_SENTENCE_END = re.compile(r"""[.!?]["'”’)*_]*+(?=\s+(\S))|[。！？।؟][”」）]*""")
+_ABBREVIATION = re.compile(
+    r"(?:\b[A-Z]|\b(?:Mrs?|Ms|Dr|St|Mt|No|Prof|vs|cf|ca?|approx)|\.[a-zA-Z])$"
+)
+_CLAUSE_ENDS = tuple(map(re.compile, (r"[;:]\s|；", r",\s|[，、]", r"\s")))
+
+
+@dataclass(frozen=True)
+class Statement:
+    """`text` is exactly the source between the offsets. A table row points to its `header`."""
+
+    start: int
+    end: int
+    text: str
+    kind: Kind = "sentence"
+    header: "Statement | None" = None
+
+
+def statements_of(text: str) -> list[Statement]:
+    """What `text` says, in order. Headings, comments, JSON blocks and card labels say nothing."""
+    visible = _COMMENT.sub(lambda comment: re.sub(".", " ", comment[0]), text)
+    found: list[Statement] = []
+    header = None
+    for kind, start, end in _blocks(visible):
+        header = header if kind == "row" else None
+        spans = _sentences(visible, start, end) if kind == "sentence" else [(start, end)]
+        for first, last in (piece for span in spans for piece in _short(visible, *span)):
+            if any(map(str.isalnum, prose_of(visible[first:last]))):
+                found.append(Statement(first, last, text[first:last], kind, header))
+                header = header or (found[-1] if kind == "row" else None)
+    return found
+
+
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    """The sentences of plain text."""
+    return [span for whole in _sentences(text, 0, len(text)) for span in _trimmed(text, *whole)]
+
+
+def _blocks(text: str) -> Iterator[tuple[Kind, int, int]]:
+    lines = _LINE.finditer(text)
+    paragraph = None
+    for line in lines:
+        fence, opener = _FENCE.match(line[0]), _OPENER.match(line[0])
+        is_row = line[0].lstrip().startswith("|")
+        is_silent = _NOT_SAID.match(line[0]) or is_labelled_line(line[0].rstrip())
+        if paragraph is not None and (fence or opener or is_row or is_silent):
+            yield "sentence", paragraph, line.start()
+            paragraph = None
+        if fence:
+            closing = (each.start() for each in lines if each[0].lstrip().startswith(fence[1]))
+            end = next(closing, len(text))
+            if fence[2].lower() != "json":
+                yield "code", line.end(), end
+        elif is_row and not is_silent:
+            yield "row", *line.span()
+        elif paragraph is None and not is_silent:
+            paragraph = line.start() + (opener.end() if opener else 0)
+
+
+def _sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    for stop in _SENTENCE_END.finditer(text, start, end):
+        before = text[max(start, stop.start() - 8) : stop.start()]
+        goes_on = stop[1] and (
+            stop[1].islower() or (stop[0] == "." and _ABBREVIATION.search(before))
+        )
+        if not goes_on:
+            yield start, stop.end()
+            start = stop.end()
+    yield start, end
+
+
+def _short(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    while end - start > LONGEST:
+        low, high = start + LONGEST // 3, start + LONGEST
+        cuts = ([cut.end() for cut in each.finditer(text, low, high)] for each in _CLAUSE_ENDS)
+        cut = next(filter(None, cuts), [high])[-1]
+        yield from _trimmed(text, start, cut)
+        start = cut
+    yield from _trimmed(text, start, end)
+
+
+def _trimmed(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    piece = text[start:end]
+    if piece.strip():
+        yield start + len(piece) - len(piece.lstrip()), start + len(piece.rstrip())
