@@ -41,7 +41,10 @@ EDITS = [
     ("a: |+\n  x\n\n", SetField(B, 1), "a: |+\n  x\n\nb: 1\n"),
     ("a: x # why\n", SetField(A, "p\nq"), "a: |- # why\n  p\n  q\n"),
     ("a: x\n    # why\n", SetField(A, "p\nq"), 'a: "p\\nq"\n    # why\n'),
+    ("a: |\n  x\n    \n\n", SetField(B, 1), "a: |\n  x\n    \nb: 1\n\n"),
     # Keys
+    ("a:\tx\t# why\n", SetField(B, 1), "a:\tx\t# why\nb: 1\n"),
+    ("a:\n  x # why\n", SetField(A, {"b": 1}), "a:\n  b: 1\n  # why\n"),
     ("", SetField(AB, "x"), "a:\n  b: x\n"),
     ("# why\n", SetField(A, ["x", "z"]), "# why\na: [x, z]\n"),
     ("a:\n    c: 1\n# end\n", SetField(AB, "x"), "a:\n    c: 1\n    b: x\n# end\n"),

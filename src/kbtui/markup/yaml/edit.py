@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from kbtui.markup.outcome import dotted, outcome
@@ -115,18 +114,25 @@ def _same(found: Value, expected: Value) -> bool:
 
 
 def _prove(edited: str, edits: Sequence[FieldEdit], expected: Value) -> None:
-    """An independent parser must find the expected value too."""
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-
-    # ruamel asserts, where it meets a %YAML version that it does not know.
-    with suppress(YAMLError, MarkupError, AssertionError):
-        tree = parse_tree(edited)
-        second = TreeBuilder(tree.unmask).build(YAML(typ="safe", pure=True).parse(tree.seen))
-        if all(_same(value_of(root, {}), expected) for root in (tree.root, second)):
-            return
+    # ruamel rejects tabs that YAML allows, such as one before a comment.
+    readings = dict.fromkeys([edited, edited.replace("\t", " ")])
+    if any(map(_parsers_agree, readings)) and _same(read_yaml(edited).value, expected):
+        return
     fields = ", ".join(dict.fromkeys(dotted(edit.path) for edit in edits))
     raise EditRefusedError(
         f"Cannot edit {fields}: YAML readers disagree about this text, so the edit cannot be "
         "checked. Edit the raw YAML."
     )
+
+
+def _parsers_agree(text: str) -> bool:
+    """Whether an independent parser finds the same value as ours."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    try:
+        tree = parse_tree(text)
+        second = TreeBuilder(tree.unmask).build(YAML(typ="safe", pure=True).parse(tree.seen))
+    except (YAMLError, MarkupError, AssertionError):  # It asserts on an unknown %YAML version.
+        return False
+    return value_of(tree.root, {}) == value_of(second, {})

@@ -95,10 +95,13 @@ def _reshape(
     if source.body(node) > first_line_end:
         properties_end = source.properties_end(node) if node.start < first_line_end else opened
         start = node.start if node.start > first_line_end else source.body(node)
+        old = Splice(source.line_start(start), source.next_line(entry.end))
+        if (node.flow or node.kind in ("scalar", "alias")) and "#" in source.after(entry.end):
+            old = Splice(start, source.text.index("#", entry.end))
         return [
             Splice(opened, min(properties_end, first_line_end), head),
             source.lines_after(opened, below),
-            Splice(source.line_start(start), source.next_line(entry.end)),
+            old,
         ]
     if node.style in ("|", ">"):
         return [

@@ -115,7 +115,12 @@ class Source:
         written = self.text[: node.end].rstrip(" ")
         if "+" in self.text[self.body(node) : header_end]:
             return len(written.removesuffix("\n").removesuffix("\r"))
-        return self.line_end(max(header_end, len(written.rstrip(" \r\n"))))
+        end = self.line_end(max(header_end, len(written.rstrip(" \r\n"))))
+        # A line of blanks is content too, where it reaches past the indentation.
+        content = node.text.rstrip("\n")
+        for _ in range(content.count("\n", len(content.rstrip(" \n")))):
+            end = self.line_end(self.next_line(end))
+        return end
 
     def entries(self, node: Node) -> list[Entry]:
         if node not in self._entries:
