@@ -1,0 +1,1 @@
+"""The built-in extractors. Each speaks only where the base's schema has its field."""

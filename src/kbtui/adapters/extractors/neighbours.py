@@ -1,0 +1,107 @@
+"""Folder, type and tags, by a vote of the nearest filed documents."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+from kbtui.model.documents import field_at
+from kbtui.model.fields import Value
+from kbtui.model.ingest import FOLDER, Material, Neighbour, Suggestion
+from kbtui.model.schema import SELECTOR_GROUPS
+
+# A document counts for half as much with each such step down in similarity.
+_HALVING_STEP = 0.07
+_LEAST_SIMILARITY = 0.2
+_MOST_TAGS = 4
+
+
+class NeighbourExtractor:
+    late = True
+
+    def extract(self, material: Material) -> Iterator[Suggestion]:
+        if not material.neighbours:
+            return
+        is_near = material.neighbours[0].similarity >= _LEAST_SIMILARITY
+        yield from _folders(material, is_near)
+        types = _vote(material.neighbours, lambda each: _values(each.fields, "type"))
+        for rank, (value, _, voters) in enumerate(types[:2]):
+            yield Suggestion("type", value, _like(voters), sure=is_near and rank == 0)
+        yield from _tags(material, is_near)
+
+
+def _vote(
+    neighbours: Sequence[Neighbour], choices: Callable[[Neighbour], Iterable[str]]
+) -> list[tuple[str, float, list[Neighbour]]]:
+    """Each choice with its share of all the weight and its voters, the winner first."""
+    best = max(each.similarity for each in neighbours)
+    weights = {each.path: 0.5 ** ((best - each.similarity) / _HALVING_STEP) for each in neighbours}
+    voters: dict[str, list[Neighbour]] = defaultdict(list)
+    for each in neighbours:
+        for choice in dict.fromkeys(choices(each)):
+            voters[choice].append(each)
+    total = sum(weights.values())
+    votes = [(c, sum(weights[v.path] for v in some) / total, some) for c, some in voters.items()]
+    return sorted(votes, key=lambda vote: -vote[1])
+
+
+def _folders(material: Material, is_near: bool) -> Iterator[Suggestion]:
+    """The top folder is voted on first, since its subfolders would split the vote."""
+    tops = _vote(material.neighbours, lambda each: [each.folder.partition("/")[0]])
+    for rank, (top, _, voters) in enumerate(tops[:3]):
+        folder, named_for = _subfolder(material, top, voters)
+        yield Suggestion(FOLDER, folder or ".", _like(voters) + named_for, is_near and rank == 0)
+
+
+def _subfolder(material: Material, top: str, voters: Sequence[Neighbour]) -> tuple[str, str]:
+    """Where folders are named for a field, as in `airlines/BA`, this document's value names its."""
+    places: dict[str, tuple[str, str]] = {}
+    for voter in voters:
+        parent, _, name = voter.folder.rpartition("/")
+        field = next(
+            (key for key in _selector_fields(voter) if name in _values(voter.fields, key)), ""
+        )
+        if not (parent and field):
+            places[voter.path] = (voter.folder, "")
+        elif (own := _own_value(material, field)) and re.fullmatch(r"\w[\w -]*", own):
+            places[voter.path] = (f"{parent}/{own}", f", and {field} is {own}")
+        else:
+            places[voter.path] = (parent, "")
+    _, share, backers = _vote(voters, lambda each: [places[each.path][0]])[0]
+    return max(places[each.path] for each in backers) if share > 0.4 else (top, "")
+
+
+def _selector_fields(neighbour: Neighbour) -> list[str]:
+    groups = ((name, neighbour.fields.get(name)) for name in SELECTOR_GROUPS)
+    return [f"{name}.{key}" for name, group in groups if isinstance(group, dict) for key in group]
+
+
+def _own_value(material: Material, field: str) -> str:
+    found = (each.value for each in material.found if each.field == field and each.sure)
+    return next(iter((*_values(material.fields, field), *found)), "")
+
+
+def _tags(material: Material, is_near: bool) -> Iterator[Suggestion]:
+    """A neighbour's tag fits if the text uses its words too, or if most neighbours have it."""
+    votes = _vote(material.neighbours, lambda each: _values(each.fields, "tags"))
+    fitting = []
+    for tag, share, voters in votes:
+        words = (re.escape(word.removesuffix("s") or word) for word in re.split(r"[-_ ]+", tag))
+        used = re.search(r"\b" + r"s?[-_\s]".join(words) + r"s?\b", material.whole, re.IGNORECASE)
+        if (used and share > 0.05) or (share > 0.5 and len(voters) > 1):
+            support = _like(voters) + (f"; {material.quote(*used.span(), 20)}" if used else "")
+            fitting.append(Suggestion("tags", tag, support, is_near and bool(used) and share > 0.2))
+    yield from sorted(fitting, key=lambda each: not each.sure)[:_MOST_TAGS]
+
+
+def _values(fields: Mapping[str, Value], name: str) -> list[str]:
+    value = field_at(fields, name)
+    return [
+        item
+        for item in (value if isinstance(value, list) else [value])
+        if isinstance(item, str) and item
+    ]
+
+
+def _like(voters: Sequence[Neighbour]) -> str:
+    more = f" and {len(voters) - 1} more" if len(voters) > 1 else ""
+    return f"like “{voters[0].title}”{more}"

@@ -1,0 +1,23 @@
+"""Values for any field, from the phrases that `[ingest.vocabulary]` gives for them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from kbtui.adapters.extractors.mentions import named, suggest
+from kbtui.model.ingest import Material, Suggestion
+from kbtui.model.schema import FieldSpec
+
+
+class VocabularyExtractor:
+    def extract(self, material: Material) -> Iterator[Suggestion]:
+        for field, names in material.vocabulary.items():
+            # Another extractor has weighed these phrases together with its own.
+            if any(suggestion.field == field for suggestion in material.found):
+                continue
+            schema = material.schema
+            if schema.field(field) is None:
+                schema = replace(schema, fields=(*schema.fields, FieldSpec(field)))
+            phrases = {value: given or (value,) for value, given in names.items()}
+            yield from suggest(
+                replace(material, schema=schema), field, named(material.whole, phrases)
+            )

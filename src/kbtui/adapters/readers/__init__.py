@@ -1,0 +1,1 @@
+"""Readers turn a source's bytes into Markdown. Each imports its library on first use."""

@@ -1,0 +1,72 @@
+"""Reads a Word file, by way of the HTML that mammoth makes of it."""
+
+import io
+import zipfile
+from typing import TYPE_CHECKING
+
+from kbtui.model.ingest import MEGABYTE, Reading, Source, UnreadableError
+from kbtui.ports.ingest import ReadOptions
+
+if TYPE_CHECKING:
+    from bs4 import BeautifulSoup
+
+# Word keeps both its old format and its encrypted files in this container.
+_OLE_MARK = b"\xd0\xcf\x11\xe0"
+_STYLES = """
+p[style-name='Title'] => h1.title:fresh
+p[style-name^='toc'] => !
+p[style-name='Quote'] => blockquote > p:fresh
+"""
+
+
+class DocxReader:
+    suffixes = (".docx",)
+    media_types = ("application/vnd.openxmlformats-officedocument.wordprocessingml.document",)
+
+    def read(self, source: Source, options: ReadOptions) -> Reading:
+        import mammoth
+
+        from kbtui.adapters.readers.html_markdown import parse_html, to_markdown
+
+        _check_archive(source.data, options.ingest.max_text_mb)
+        try:
+            html = mammoth.convert_to_html(
+                io.BytesIO(source.data),
+                style_map=_STYLES,
+                convert_image=mammoth.images.img_element(lambda image: {}),
+                external_file_access=False,
+            ).value
+        except Exception as error:  # mammoth passes on whatever its zip and XML readers raise
+            raise UnreadableError(f"the Word file is damaged ({error})") from None
+        page = parse_html(html.encode(), "utf-8")
+        _promote_bold_lines(page)
+        title = page.select_one("h1.title")
+        name = " ".join(title.get_text().split()) if title else ""
+        return Reading(to_markdown(page.body or page), name)
+
+
+def _check_archive(data: bytes, most_mb: int) -> None:
+    if data.startswith(_OLE_MARK):
+        raise UnreadableError(
+            "the Word file is encrypted or in the old format; save it as .docx without a password"
+        )
+    try:
+        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
+    except (zipfile.BadZipFile, OSError, ValueError):
+        raise UnreadableError("the Word file is damaged (it is no whole zip archive)") from None
+    # Pictures are never unpacked, and zipfile reads no further than a member's stated size.
+    unpacked = sum(m.file_size for m in members if not m.filename.startswith("word/media/"))
+    markup = sum(m.file_size for m in members if m.filename.endswith((".xml", ".rels")))
+    if markup > most_mb * MEGABYTE or unpacked > 10 * most_mb * MEGABYTE:
+        raise UnreadableError(f"its text unpacks to more than {most_mb} MB (ingest.max_text_mb)")
+
+
+def _promote_bold_lines(page: "BeautifulSoup") -> None:
+    """Many writers never use heading styles, and set a short line in bold instead."""
+    if len(page.select("h1, h2, h3", limit=2)) > 1:
+        return
+    for paragraph in page.select("body > p"):
+        text = paragraph.get_text().strip()
+        bold = "".join(part.get_text() for part in paragraph.find_all("strong")).strip()
+        if text and text == bold and len(text) < 80 and text[-1] not in ".,;!":
+            paragraph.name, paragraph.string = "h2", text.removesuffix(":")

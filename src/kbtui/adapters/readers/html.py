@@ -1,0 +1,23 @@
+"""Reads a web page: its main text, without the site around it."""
+
+from kbtui.model.ingest import MEGABYTE, Reading, Source, UnreadableError
+from kbtui.ports.ingest import ReadOptions
+
+
+class HtmlReader:
+    suffixes = (".html", ".htm", ".xhtml")
+    media_types = ("text/html", "application/xhtml+xml")
+
+    def read(self, source: Source, options: ReadOptions) -> Reading:
+        from kbtui.adapters.readers.html_main import main_content, page_title, publisher
+        from kbtui.adapters.readers.html_markdown import parse_html, to_markdown
+
+        most = options.ingest.max_text_mb
+        if len(source.data) > most * MEGABYTE:
+            raise UnreadableError(f"the page is larger than {most} MB (ingest.max_text_mb)")
+        page = parse_html(source.data, source.charset)
+        title, site, has_scripts = page_title(page), publisher(page), bool(page.find("script"))
+        markdown = to_markdown(main_content(page), source.url)
+        if has_scripts and not markdown.strip():
+            raise UnreadableError("the page's text is drawn by scripts; save it from a browser")
+        return Reading(markdown, title, site)

@@ -1,0 +1,130 @@
+"""Gathers lines into paragraphs and list items, also across columns and pages."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from kbtui.adapters.readers.pdf.page import Line, Style, Table
+from kbtui.adapters.readers.writing import BULLETS
+
+MARKER = re.compile(rf"(?:(?P<bullet>[{BULLETS}] ?|[-–*] )|(?P<number>\d{{1,3}})[.)] )(?=\S)")
+SENTENCE_ENDS = (".", "!", "?", ":", "。", "！", "？", '."', ".”", ".)")
+_UNSPACED = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
+_HANGUL = re.compile(r"[\uac00-\ud7af]")
+
+
+@dataclass
+class Block:
+    lines: list[Line]
+
+    @property
+    def style(self) -> Style:
+        styles = [line.style for line in self.lines]
+        sizes, bold, italic, mono = zip(*styles, strict=True)
+        return Style(max(sizes), all(bold), all(italic), all(mono))
+
+    @property
+    def page(self) -> int:
+        return self.lines[0].page
+
+    @property
+    def marker(self) -> re.Match[str] | None:
+        return MARKER.match(self.lines[0].text)
+
+
+def into_blocks(items: Sequence[Line | Table]) -> list[Block | Table]:
+    lines = [item for item in items if isinstance(item, Line)]
+    leading = _usual_leading(lines)
+    blocks: list[Block | Table] = []
+    for index, item in enumerate(items):
+        last = blocks[-1] if blocks else None
+        near = items[max(0, index - 4) : index + 3]
+        if isinstance(item, Table):
+            blocks.append(item)
+        elif isinstance(last, Block) and _continues(last, item, leading, near):
+            last.lines.append(item)
+        else:
+            blocks.append(Block([item]))
+    return blocks
+
+
+def _usual_leading(lines: Sequence[Line]) -> float:
+    """The step from a line to the next in a paragraph, in font sizes."""
+    steps = Counter(
+        round((lower.box.bottom - upper.box.bottom) / upper.style.size, 1)
+        for upper, lower in pairwise(lines)
+        if upper.style.size == lower.style.size and not upper.text.endswith(SENTENCE_ENDS)
+    )
+    usual = [step for step, _ in steps.most_common() if 0.9 <= step <= 2.5]
+    return usual[0] if usual else 1.2
+
+
+def _continues(block: Block, line: Line, leading: float, near: Sequence[Line | Table]) -> bool:
+    last, size = block.lines[-1], line.style.size
+    step = (line.box.bottom - last.box.bottom) / size
+    overlaps = line.box.left < last.box.right and last.box.left < line.box.right + 2 * size
+    is_below = line.page == last.page and step > 0.5 and overlaps
+    if last.style.mono and line.style.mono and is_below:
+        return step < 1.3 * leading or line.box.left > block.lines[0].box.left
+    is_open = not last.text.endswith(SENTENCE_ENDS)
+    runs_on = is_open and (line.text[0].islower() or last.text.endswith((",", "-")))
+    if abs(last.style.size - size) > 0.6 or _starts_item(block, line, is_open):
+        return False
+    if not is_below:
+        return runs_on
+    if step > 1.2 * leading + 0.05:
+        return False
+    margin = max(
+        other.box.right
+        for other in near
+        if isinstance(other, Line) and other.page == last.page and other.box.left < last.box.right
+    )
+    # Had the paragraph gone on, this line's first word would have been set on the line above.
+    needed = size * 2 if _UNSPACED.match(line.text) else line.words[0].box.width + size
+    has_room = margin - last.box.right > needed
+    if last.style != line.style:
+        return runs_on or not (has_room or line.style.bold or block.style.bold)
+    if line.style.bold and is_open:
+        return True
+    is_indented = line.box.left - last.box.left > 0.7 * size and not block.marker
+    return runs_on or not (has_room or (is_indented and not is_open))
+
+
+def _starts_item(block: Block, line: Line, is_open: bool) -> bool:
+    marker = MARKER.match(line.text)
+    if not marker:
+        return bool(block.marker) and line.box.left < block.lines[0].box.left - 2 * line.style.size
+    # A number or a dash may just happen to fall at the start of a line.
+    is_bullet = line.text[0] in BULLETS
+    is_short = block.lines[-1].box.width < line.box.width or len(block.lines) == 1
+    return is_bullet or not is_open or bool(block.marker) or is_short
+
+
+class Joiner:
+    """Joins lines. The document's own words tell `self-locking` from `lock-ing`."""
+
+    def __init__(self, lines: Iterable[Line]) -> None:
+        self._words = {
+            word.text.strip(".,;:()\"'").lower() for line in lines for word in line.words[1:-1]
+        }
+
+    def pieces(self, lines: Sequence[Line]) -> list[str]:
+        """Each line's text, ending as it must for the next to follow directly."""
+        return [*(self._ended(*pair) for pair in pairwise(lines)), lines[-1].text] if lines else []
+
+    def _ended(self, line: Line, following: Line) -> str:
+        text, last = line.text, line.words[-1]
+        if len(last.text) > 1 and text.endswith(("-", "\xad")):
+            head, tail = last.text[:-1].lower(), following.words[0].text.strip(".,;:()\"'")
+            known = self._words
+            are_words = head in known and (tail in known or (len(head) > 3 and len(tail) > 5))
+            is_compound = head + tail not in known and (
+                are_words or f"{head}-{tail}" in known or "-" in head + tail
+            )
+            is_broken = head[-1].isalpha() and tail[:1].islower() and not is_compound
+            return text[:-1] if is_broken or text[-1] == "\xad" else text
+        if _UNSPACED.match(text[-1]) or (_HANGUL.match(text[-1]) and not last.spaced):
+            return text
+        return text + " "

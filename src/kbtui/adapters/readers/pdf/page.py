@@ -1,0 +1,141 @@
+"""Text with its place on a page. Distances are in points, and `top` grows down the page."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def middle(self) -> tuple[float, float]:
+        return (self.left + self.right) / 2, (self.top + self.bottom) / 2
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    def holds(self, other: "Box") -> bool:
+        x, y = other.middle
+        return self.left <= x <= self.right and self.top <= y <= self.bottom
+
+
+def around(boxes: Iterable[Box]) -> Box:
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return Box(min(lefts), min(tops), max(rights), max(bottoms))
+
+
+class Style(NamedTuple):
+    size: float
+    bold: bool = False
+    italic: bool = False
+    mono: bool = False
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    box: Box
+    style: Style
+    #: Whether the file itself has a space after it, which tells where Korean words end.
+    spaced: bool = False
+
+
+@dataclass(frozen=True)
+class Line:
+    words: tuple[Word, ...]
+    page: int
+
+    @cached_property
+    def text(self) -> str:
+        return " ".join(word.text for word in self.words)
+
+    @cached_property
+    def box(self) -> Box:
+        return around(word.box for word in self.words)
+
+    @cached_property
+    def style(self) -> Style:
+        """The size of most of the line. It is bold, italic or mono only if all its words are."""
+        words = [word for word in self.words if any(map(str.isalpha, word.text))] or self.words
+        return Style(
+            commonest_style(words).size,
+            all(word.style.bold for word in words),
+            all(word.style.italic for word in words),
+            all(word.style.mono for word in words),
+        )
+
+    @cached_property
+    def parts(self) -> tuple["Line", ...]:
+        """The line cut at every gap too wide to be a space."""
+        groups = [[self.words[0]]]
+        for word in self.words[1:]:
+            if word.box.left - groups[-1][-1].box.right > word.style.size:
+                groups.append([])
+            groups[-1].append(word)
+        return tuple(Line(tuple(group), self.page) for group in groups)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Each cell is the lines in it."""
+
+    rows: tuple[tuple[tuple[Line, ...], ...], ...]
+    page: int
+
+
+@dataclass(frozen=True)
+class Page:
+    """`lines` come in the file's order, which is nearly always the order of reading."""
+
+    number: int
+    box: Box
+    lines: tuple[Line, ...]
+    rules: tuple[Box, ...] = ()
+    has_picture: bool = False
+
+
+@dataclass(frozen=True)
+class Pdf:
+    pages: tuple[Page, ...]
+    title: str = ""
+    author: str = ""
+    bookmarks: tuple[str, ...] = ()
+
+
+def commonest_style(words: Iterable[Word]) -> Style:
+    letters: Counter[Style] = Counter()
+    for word in words:
+        letters[word.style] += len(word.text)
+    return letters.most_common(1)[0][0]
+
+
+def into_lines(words: Iterable[Word], page: int) -> tuple[Line, ...]:
+    """Words stay on a line for as long as they go rightwards at about one height."""
+    groups: list[list[Word]] = []
+    for word in words:
+        if not groups or not (
+            is_level(groups[-1][-1].box, word.box) and _follows(groups[-1], word)
+        ):
+            groups.append([])
+        groups[-1].append(word)
+    return tuple(Line(tuple(group), page) for group in groups)
+
+
+def is_level(one: Box, other: Box) -> bool:
+    shared = min(one.bottom, other.bottom) - max(one.top, other.top)
+    return shared > min(one.height, other.height) / 2
+
+
+def _follows(line: list[Word], word: Word) -> bool:
+    return word.box.left >= line[-1].box.left

@@ -1,0 +1,76 @@
+"""Reads Markdown as it is, and plain text with the structure that people type into it."""
+
+import re
+from contextlib import suppress
+
+from kbtui.adapters.readers.writing import BULLETS, escape_inline, table
+from kbtui.model.errors import MarkupError
+from kbtui.model.ingest import Reading, Source, UnreadableError
+from kbtui.model.textfile import TextFile, as_lf
+from kbtui.ports.ingest import ReadOptions
+
+_MARKDOWN_SIGNS = re.compile(r"\A\s*(?:---|\+\+\+)\n[\w.-]+\s*[:=]|^#{1,6} \S|^```", re.MULTILINE)
+_BULLET = re.compile(rf"^([ \t]*)(?:[{BULLETS}][ \t]*|–[ \t]+)", re.MULTILINE)
+_NOT_A_HEADING = re.compile(r"[-*+>|=~_\"“(\[]|.*[.,;!…。，、！\"”]$|.*(?:://|@|\t|: \S)")
+_UNDERLINE = re.compile(r"([=-])\1{2,}\s*")
+_MOST_HEADING_WORDS = 9
+
+
+class MarkdownReader:
+    suffixes = (".md", ".markdown")
+    media_types = ("text/markdown", "text/x-markdown")
+
+    def read(self, source: Source, options: ReadOptions) -> Reading:
+        return Reading(decode(source))
+
+
+class TextReader:
+    suffixes = (".txt", ".text")
+    media_types = ("text/plain",)
+
+    def read(self, source: Source, options: ReadOptions) -> Reading:
+        text = decode(source)
+        if _MARKDOWN_SIGNS.search(text):
+            return Reading(text)
+        text = _BULLET.sub(r"\1- ", text.replace("\f", "\n\n"))
+        blocks = [block.strip("\n") for block in re.split(r"\n\s*\n", text) if block.strip()]
+        following = [*blocks[1:], ""]
+        return Reading("\n\n".join(map(_structured, blocks, following)) + "\n")
+
+
+def decode(source: Source) -> str:
+    """The source's text, with LF line ends."""
+    if source.charset:
+        with suppress(LookupError, UnicodeDecodeError):
+            return as_lf(source.data.decode(source.charset)).removeprefix("\ufeff")
+    try:
+        return as_lf(TextFile.decode(source.data).text)
+    except MarkupError as error:
+        raise UnreadableError(f"line {error.line}: {error.message}") from None
+
+
+def _structured(block: str, following: str) -> str:
+    first, *rest = lines = block.split("\n")
+    if rest and _UNDERLINE.fullmatch(rest[0]):
+        level = "#" if rest[0][0] == "=" else "##"
+        return "\n".join((f"{level} {first.strip()}", "", *rest[1:])).rstrip()
+    rows = [line.strip(" ").split("\t") for line in lines]
+    if rest and len(rows[0]) > 1 and rows[-1][0] and len({len(row) for row in rows}) == 1:
+        return table([[escape_inline(cell) for cell in row] for row in rows])
+    if _is_heading(first.strip(), rest, following):
+        return "\n".join((f"## {first.strip().removesuffix(':')}", "", *rest)).rstrip()
+    # An indented first line is the typist's paragraph, not a block of code.
+    return block.lstrip(" \t") if not all(line[:1] in " \t" for line in rest or ["x"]) else block
+
+
+def _is_heading(line: str, rest: list[str], following: str) -> bool:
+    """A short line without a sentence's end, above text that is plainly longer."""
+    if len(line.split()) > _MOST_HEADING_WORDS or len(line) > 70 or _NOT_A_HEADING.match(line):
+        return False
+    if line[:1].islower() or not any(letter.isalpha() for letter in line):
+        return False
+    if not rest:
+        return not line.endswith(":") and (line.isupper() or len(following) > 1.5 * len(line))
+    is_list_item = line[0].isdigit() and rest[0][:1].isdigit()
+    starts_afresh = not rest[0].lstrip()[:1].islower() and len(rest[0]) > 2 * len(line)
+    return not is_list_item and (starts_afresh or (line.isupper() and not rest[0].isupper()))

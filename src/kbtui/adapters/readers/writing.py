@@ -1,0 +1,43 @@
+"""Writes plain text as Markdown that means only that text."""
+
+import re
+from collections.abc import Sequence
+
+BULLETS = "•◦▪▫‣⁃∙·●○■□◆◇❖➢➤►▶✓✔\uf0b7\uf0a7\uf0d8\uf076\uf0fc\uf0a8"
+
+# Only what would really be read as markup is escaped: a curator has to read and edit the result.
+_INLINE = re.compile(
+    r"\\(?=[!-/:-@\[-`{-~]|$)|`|<(?=[A-Za-z/!?])|\](?=\()|\[(?=\[)|&(?=#?\w+;)"
+    r"|(?<!\s)\*|\*(?!\s)|(?<![^\W_])_|_(?![^\W_])|~(?=~)"
+)
+_BLOCK_START = re.compile(
+    r"(?m)^([ \t]*)(#{1,6}(?!\S)|>|[-+*](?!\S)|[-=]+[ \t]*$|\[(?=[^\]\n]*\]:))"
+)
+_NUMBER_START = re.compile(r"(?m)^([ \t]*\d{1,9})([.)])(?!\S)")
+
+
+def escape_inline(text: str) -> str:
+    return _INLINE.sub(r"\\\g<0>", text)
+
+
+def escape(text: str) -> str:
+    """For text that may begin a line."""
+    return _NUMBER_START.sub(r"\1\\\2", _BLOCK_START.sub(r"\1\\\2", escape_inline(text)))
+
+
+def table(rows: Sequence[Sequence[str]], has_head: bool = True) -> str:
+    """The cells are Markdown already. Empty rows and columns are dropped."""
+    rows = [row for row in rows if any(cell.strip() for cell in row)]
+    used = sorted({column for row in rows for column, cell in enumerate(row) if cell.strip()})
+    cells = [[row[column] if column < len(row) else "" for column in used] for row in rows]
+    lines = [[" ".join(cell.split()).replace("|", r"\|") for cell in row] for row in cells]
+    if lines:
+        lines = lines if has_head else [[""] * len(used), *lines]
+        lines.insert(1, ["---"] * len(used))
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def fenced(code: str, language: str = "") -> str:
+    longest = max((len(run) for run in re.findall("`+", code)), default=0)
+    fence = "`" * max(3, longest + 1)
+    return f"{fence}{language}\n{code}\n{fence}"

@@ -1,0 +1,26 @@
+"""Settings for taking in outside material."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class PdfMarkdownSettings:
+    #: Off, a PDF gives plain paragraphs: no headings, lists or tables.
+    enabled: bool = True
+
+
+@dataclass(frozen=True)
+class IngestSettings:
+    max_file_mb: int = 50
+    #: For the text of one source, and for the markup of an HTML or Word file.
+    max_text_mb: int = 10
+    max_pdf_pages: int = 2_000
+    url_timeout_seconds: float = 30.0
+    url_max_redirects: int = 5
+    #: A section with more words than this is split by topic.
+    max_card_words: int = 350
+    #: Readers and extractors to leave unloaded, by the names of their entry points.
+    disabled_plugins: tuple[str, ...] = ()
+    #: For a field, each value with the phrases that mean it.
+    vocabulary: Mapping[str, Mapping[str, tuple[str, ...]]] = field(default_factory=dict)

@@ -1,0 +1,80 @@
+"""A Markdown body as a run of blocks, each knowing where it came from."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import accumulate, pairwise
+
+from markdown_it import MarkdownIt
+
+from kbtui.markup.keywords.prose import prose_of
+from kbtui.markup.keywords.words import UNSPACED
+
+_WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\W_{UNSPACED}]+")
+
+
+@dataclass(frozen=True)
+class Block:
+    """`text` is the source from `start`, with the blank space up to the next block.
+
+    A heading has its `level` and `title`. A block that `continues` is a later sentence or item.
+    """
+
+    kind: str
+    text: str
+    start: int
+    level: int = 0
+    title: str = ""
+    continues: bool = False
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text.rstrip())
+
+    @cached_property
+    def words(self) -> int:
+        return count_words(self.text)
+
+
+def count_words(text: str) -> int:
+    return len(_WORD.findall(prose_of(text)))
+
+
+@cache
+def _parser() -> MarkdownIt:
+    return (
+        MarkdownIt("commonmark", {"maxNesting": 100})
+        .enable("table")
+        .disable(["inline", "text_join"])
+    )
+
+
+def split_blocks(body: str) -> list[Block]:
+    """Every line is in one block, but for blank ones and horizontal rules, which say nothing."""
+    offsets = [0, *accumulate(len(line) + 1 for line in body.split("\n"))]
+    tokens = _parser().parse(body)
+    marks: dict[int, tuple[str, int, str, bool]] = {}
+    for index, token in enumerate(tokens):
+        kind = token.type.removesuffix("_open")
+        if token.map and token.level == 0:
+            is_heading = kind == "heading"
+            title = " ".join(tokens[index + 1].content.split()) if is_heading else ""
+            marks[token.map[0]] = (kind, int(token.tag[1]) if is_heading else 0, title, False)
+            if is_heading or kind == "hr":
+                # Link definitions make no token, and must not be dropped along with these.
+                marks[token.map[1]] = ("definitions", 0, "", False)
+        elif token.map and token.level == 1 and kind == "list_item":
+            marks.setdefault(token.map[0], (kind, 0, "", True))
+    marks.setdefault(0, ("definitions", 0, "", False))
+    starts = [*sorted(marks), len(offsets) - 1]
+    blocks = (
+        Block(marks[line][0], body[offsets[line] : offsets[end]], offsets[line], *marks[line][1:])
+        for line, end in pairwise(starts)
+    )
+    kept: list[Block] = []
+    for block in blocks:
+        if block.kind != "hr" and block.text.strip():
+            kept.append(block)
+        elif kept and not kept[-1].text.endswith("\n\n"):
+            kept[-1] = replace(kept[-1], text=kept[-1].text + "\n")
+    return kept

@@ -1,0 +1,89 @@
+import re
+from collections import Counter
+from datetime import date
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kbtui.ingest.split import split_into_cards
+from kbtui.markup.document import parse_document
+from kbtui.model.ingest import Reading
+from kbtui.model.schema import Schema
+
+BREAD = (
+    "Sourdough starter needs flour and water every day. A healthy sourdough starter doubles in "
+    "six hours and smells of yoghurt. Feed the starter with rye flour when it is slow. "
+)
+BIKES = (
+    "A bicycle chain wears out faster when it is dirty and dry. Wipe the bicycle chain after wet "
+    "rides and oil each link. Replace the chain before it ruins the sprockets. "
+)
+
+
+def split(markdown, most_words=350, name="x", **reading):
+    title, body = split_into_cards(Reading(markdown, **reading), name, most_words)
+    document = parse_document(body, "x.md", "x.md", Schema(fields=()), date(2026, 1, 1))
+    assert not [problem for problem in document.problems if problem.is_error]
+    return title, {card.title: card.text for card in document.cards}
+
+
+def test_text_without_headings_is_cut_where_its_topic_changes():
+    _, cards = split(f"{BREAD}\n\n{BREAD}\n\n{BIKES}\n\n{BIKES}")
+    (first, bread), (second, bikes) = cards.items()
+    assert "sourdough starter" in first.lower()
+    assert "bicycle chain" in second.lower()
+    assert (bread.count("yoghurt"), bikes.count("sprockets")) == (2, 2)
+
+
+def test_a_wall_of_text_is_cut_between_sentences():
+    _, cards = split(BREAD * 3 + BIKES * 3, most_words=120)
+    assert list(cards.values()) == [(BREAD * 3).strip(), (BIKES * 3).strip()]
+
+
+def test_headings_of_any_level_become_cards_under_the_title():
+    title, cards = split(
+        "# Care\n\n### Bread\n\nFeed it.\n\n#### Rye\n\nSlow.\n\n### Bikes\n\nOil."
+    )
+    assert title == "Care"
+    assert cards == {"Bread": "Feed it.\n\n### Rye\n\nSlow.", "Bikes": "Oil."}
+
+
+def test_a_long_section_is_cut_at_its_subsections():
+    text = f"# T\n\n## Care\n\n### Bread\n\n{BREAD}\n\n### Bikes\n\n{BIKES}\n\n## End\n\nDone."
+    assert list(split(text, most_words=40)[1]) == ["Care: Bread", "Care: Bikes", "End"]
+
+
+def test_a_written_card_stays_whole():
+    text = f"## Care\n\n**Claim type:** fact\n\n{BREAD}\n\n{BIKES}"
+    assert list(split(text, most_words=40)[1]) == ["Care"]
+
+
+def test_each_card_names_its_pages():
+    text = "## One\n\nFirst page. Second page.\n\n## Two\n\nMore.\n\n## Three\n\nLast."
+    pages = ((1, 0), (2, text.index("Second")), (5, text.index("## Three")))
+    _, cards = split(text, name="guide.pdf", pages=pages)
+    assert [text.rpartition("**Evidence:** guide.pdf, ")[2] for text in cards.values()] == [
+        "pages 1–2",
+        "page 2",
+        "page 5",
+    ]
+
+
+def test_a_file_named_in_words_gives_the_title():
+    assert split(BREAD, name="bread_making-notes.txt")[0] == "Bread making notes"
+    assert "starter" in split(BREAD, name="IMG_2041.txt")[0]
+
+
+PIECES = [
+    *(f"{'#' * level} {name}" for level in (1, 2, 3) for name in ("Alpha", "Beta", "北京")),
+    *(BREAD, BIKES, "Short.", "- one\n- two", "```\n## code\n```", "> quoted", "##", "---"),
+    *("Under\n=====", "[ref]: https://example.com", "| a | b |\n| - | - |\n| c | d |"),
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12), st.sampled_from([25, 350]))
+def test_any_outline_gives_valid_cards_and_loses_no_word(pieces, most_words):
+    text = "\n\n".join((*pieces, "End."))
+    title, body = split_into_cards(Reading(text), "x", most_words)
+    assert split(text, most_words)[1]
+    assert not Counter(re.findall(r"\w+", text)) - Counter(re.findall(r"\w+", f"{title} {body}"))
