@@ -1,0 +1,1 @@
+"""Frozen settings, and where a base keeps its things."""

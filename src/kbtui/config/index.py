@@ -1,0 +1,47 @@
+"""Settings of the embedding model and the index."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True)
+class EmbeddingSettings:
+    #: A name on huggingface.co, or a folder.
+    model: str = DEFAULT_MODEL
+    #: By default ONNX runs the default model, and sentence-transformers any other.
+    engine: Literal["onnx", "sentence-transformers"] | None = None
+    #: By default, the model's own prompts.
+    query_prefix: str | None = None
+    passage_prefix: str | None = None
+    #: For sentence-transformers: `cpu`, `cuda`, `mps`. By default, a GPU where there is one.
+    device: str | None = None
+    #: 0 uses every core.
+    threads: int = 0
+
+    def __post_init__(self) -> None:
+        if not self.model.strip():
+            raise ValueError("model must name a model or a folder")
+        if self.threads < 0:
+            raise ValueError("threads cannot be negative")
+
+    @property
+    def is_default_model(self) -> bool:
+        return self.model in (DEFAULT_MODEL, "all-MiniLM-L6-v2", "Xenova/all-MiniLM-L6-v2")
+
+    @property
+    def chosen_engine(self) -> str:
+        return self.engine or ("onnx" if self.is_default_model else "sentence-transformers")
+
+
+@dataclass(frozen=True)
+class IndexSettings:
+    collection: str = "kbtui"
+    #: `auto` scores every vector exactly, and turns to Chroma's graph only in a large base.
+    vector_search: Literal["auto", "exact", "chroma"] = "auto"
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[A-Za-z0-9][\w-]{1,61}[A-Za-z0-9]", self.collection, re.ASCII):
+            raise ValueError("collection must be 3 to 63 letters, digits, '-' or '_'")

@@ -1,0 +1,103 @@
+"""Where a base keeps its things."""
+
+import os
+import posixpath
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from kbtui.model.documents import INBOX, digest
+from kbtui.model.errors import UsageError
+
+SETTINGS_FILE = "kbtui.toml"
+DEFAULT_TREE = "knowledge"
+TEST_QUERIES = "eval/test_queries.yaml"
+STATE_FOLDER = ".kbtui"
+DOCUMENT_SUFFIXES = (".md", ".markdown")
+
+
+class NoBaseError(UsageError):
+    """No folder was named, and none at or above the working directory is a base."""
+
+
+def find_root(start: Path) -> Path:
+    for folder in (start, *start.parents):
+        if (folder / SETTINGS_FILE).is_file() or (folder / DEFAULT_TREE).is_dir():
+            return folder
+    raise NoBaseError(
+        f"there is no knowledge base at or above {start}; create one with `kbtui init`, "
+        "or open any folder of Markdown files with `kbtui --root FOLDER`"
+    )
+
+
+def is_document_name(name: str) -> bool:
+    return name.lower().endswith(DOCUMENT_SUFFIXES)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A *path* is relative to `root` with `/`; a *tree path* is relative to the document tree."""
+
+    root: Path
+    #: The document tree's path. Empty where the root is itself the tree.
+    tree: str
+
+    @classmethod
+    def of(cls, root: Path, documents: str | None) -> "Layout":
+        if documents is None:
+            return cls(root, DEFAULT_TREE if (root / DEFAULT_TREE).is_dir() else "")
+        tree = posixpath.normpath(documents.replace("\\", "/"))
+        if not is_inside(tree):
+            raise UsageError(f"the setting documents = '{documents}' must be a folder in {root}")
+        if not (root / tree).is_dir():
+            raise UsageError(f"the setting documents names '{documents}', which is not a folder")
+        return cls(root, "" if tree == "." else tree)
+
+    @property
+    def tree_folder(self) -> Path:
+        return self.root / self.tree
+
+    @property
+    def inbox(self) -> str:
+        return self.path_of(INBOX)
+
+    def path_of(self, tree_path: str) -> str:
+        return f"{self.tree}/{tree_path}" if self.tree and tree_path else self.tree or tree_path
+
+    def tree_path_of(self, path: str) -> str:
+        return path[len(self.tree) + 1 :] if self.tree and self.in_tree(path) else path
+
+    def in_tree(self, path: str) -> bool:
+        return is_inside(path) and (not self.tree or f"{path}/".startswith(f"{self.tree}/"))
+
+    def relative(self, file: Path) -> str | None:
+        """The path of a file under the root, however the root was reached. Else None."""
+        plain = Path(os.path.normpath(file.absolute()))
+        for folder in (*reversed(plain.parents), plain):
+            if folder.resolve() == self.root:
+                return plain.relative_to(folder).as_posix()
+        return None
+
+    @cached_property
+    def state_folder(self) -> Path:
+        own = self.root / STATE_FOLDER
+        if os.access(own if own.exists() else self.root, os.W_OK):
+            return own
+        from platformdirs import user_cache_path
+
+        # A base that cannot be written to is still searched, with an index kept elsewhere.
+        return user_cache_path("kbtui") / digest(str(self.root))[:16]
+
+    def state(self, name: str) -> Path:
+        """A place in `.kbtui/`. Asking for one creates that folder, which git is told to ignore."""
+        ignore = self.state_folder / ".gitignore"
+        if not ignore.exists():
+            self.state_folder.mkdir(parents=True, exist_ok=True)
+            ignore.write_text("*\n")
+        return self.state_folder / name
+
+
+def is_inside(path: str) -> bool:
+    """Whether a relative path stays below the folder that it starts from."""
+    parts = path.replace("\\", "/").split("/")
+    return bool(parts[0]) and ".." not in parts and not Path(path).drive and "\0" not in path

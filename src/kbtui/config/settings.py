@@ -1,0 +1,20 @@
+"""All the settings of a base. Each nested dataclass is a table in `kbtui.toml`."""
+
+from dataclasses import dataclass, field
+
+from kbtui.config.app import AppSettings
+from kbtui.config.index import EmbeddingSettings, IndexSettings
+from kbtui.config.ingest import IngestSettings, PdfMarkdownSettings
+from kbtui.config.schema import SchemaSettings
+
+
+@dataclass(frozen=True)
+class Settings:
+    #: The document tree, relative to the root. By default `knowledge/`, else the root itself.
+    documents: str | None = None
+    schema: SchemaSettings = field(default_factory=SchemaSettings)
+    embedding: EmbeddingSettings = field(default_factory=EmbeddingSettings)
+    index: IndexSettings = field(default_factory=IndexSettings)
+    ingest: IngestSettings = field(default_factory=IngestSettings)
+    pdf_markdown: PdfMarkdownSettings = field(default_factory=PdfMarkdownSettings)
+    app: AppSettings = field(default_factory=AppSettings)

@@ -1,0 +1,120 @@
+"""Makes the cards of a document from its sections."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from kbtui.markup.card_fields import Report, read_card_fields
+from kbtui.markup.ids import first_free, slug
+from kbtui.markup.sections import Section
+from kbtui.markup.selectors import document_selectors, in_declared_shapes, merge_selectors
+from kbtui.model.documents import INBOX, Card, digest
+from kbtui.model.fields import Value
+from kbtui.model.schema import Schema
+
+
+@dataclass(frozen=True)
+class Parent:
+    """What every card takes from its document."""
+
+    path: str
+    kb_id: str
+    title: str
+    category: str
+    fields: Mapping[str, Value]
+    body_line: int
+
+
+class CardCutter:
+    """`lines` are the body's, in NFC and without trailing blanks, so that hashes are stable."""
+
+    def __init__(self, parent: Parent, lines: Sequence[str], schema: Schema, report: Report):
+        self._parent = parent
+        self._lines = lines
+        self._schema = schema
+        self._report = report
+        self._offsets = [0, *accumulate(len(line) + 1 for line in lines)]
+        self._selectors = document_selectors(parent.fields, schema)
+        self._headings_by_slug: dict[str, tuple[str | None, int]] = {}
+
+    def cut(self, sections: Sequence[Section]) -> tuple[Card, ...]:
+        cards: list[Card] = []
+        above: tuple[str, ...] = ()
+        for index, section in enumerate(sections):
+            if section.level == 1:
+                above = (section.heading,)
+            filled = [n for n in range(section.text_start, section.end) if self._lines[n].strip()]
+            if filled:
+                is_intro = index == 0 or (index == 1 and section.level == 1 and not cards)
+                path = (*above, section.heading) if section.level == 2 else above
+                cards.append(self._card(section, filled[0], filled[-1], path, is_intro))
+            elif section.level == 2:
+                message = f"'{section.heading}' has no text, so it makes no card"
+                self._report(section.start, "error", "empty-card", message)
+        return tuple(cards)
+
+    def _card(
+        self, section: Section, first: int, last: int, path: tuple[str, ...], is_intro: bool
+    ) -> Card:
+        parent = self._parent
+        start = section.start if section.level else first
+        text = "\n".join(self._lines[first : last + 1])
+        own = read_card_fields(self._lines, section, self._schema, self._report)
+        selectors = merge_selectors(self._selectors, own.selectors, self._schema)
+        metadata: dict[str, Value] = {
+            **{
+                key: list(each)
+                for key, each in selectors.items()
+                if key not in self._schema.reserved
+            },
+            "category": parent.category,
+            **parent.fields,
+            "kb_id": parent.kb_id,
+            "title": parent.title,
+        }
+        if own.claim_type:
+            metadata["claim_type"] = own.claim_type
+        given_source = parent.fields.get("source")
+        source = dict(given_source) if isinstance(given_source, dict) else {}
+        if own.evidence:
+            source["evidence"] = own.evidence
+        own_slug = self._claim_slug(None if is_intro else section.heading, start)
+        return Card(
+            chunk_id=f"{parent.kb_id}#{own_slug}",
+            doc_id=parent.kb_id,
+            doc_title=parent.title,
+            title=section.heading if section.level else parent.title,
+            text=text,
+            hash=digest(text),
+            file_path=parent.path,
+            line_start=parent.body_line + start,
+            line_end=parent.body_line + last,
+            text_line=parent.body_line + first,
+            heading_path=path,
+            position_start=self._offsets[start],
+            position_end=self._offsets[last + 1] - 1,
+            in_inbox=parent.category == INBOX,
+            metadata=metadata,
+            source=source,
+            claim_type=own.claim_type,
+            applies_to=in_declared_shapes(own.selectors, self._schema),
+            selectors=selectors,
+            summary=own.summary,
+            structured_blob=own.structured_blob,
+        )
+
+    def _claim_slug(self, heading: str | None, line: int) -> str:
+        wanted = "intro" if heading is None else slug(heading)
+        given = first_free(wanted, self._headings_by_slug)
+        if given != wanted:
+            same = [at for other, at in self._headings_by_slug.values() if other == heading]
+            at = self._parent.body_line + (same[0] if same else self._headings_by_slug[wanted][1])
+            remedy = f"so this card's id ends in '#{given}'; reword one of them"
+            if same:
+                message = f"the heading '{heading}' is also on line {at}, {remedy}"
+                self._report(line, "error", "duplicate-heading", message)
+            else:
+                message = f"the card on line {at} already has the id '#{wanted}', {remedy}"
+                self._report(line, "warning", "id-collision", message)
+        self._headings_by_slug[given] = (heading, line)
+        return given

@@ -1,0 +1,129 @@
+"""Turns a file's text into a document. The preview and the index both come through here."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from datetime import date
+from pathlib import PurePosixPath
+
+from kbtui.markup.cards import CardCutter, Parent
+from kbtui.markup.field_rules import FieldCheck, is_usable_id
+from kbtui.markup.frontmatter import (
+    CONFLICT_MESSAGE,
+    FileParts,
+    check_single_block,
+    is_conflict_marker,
+    lacks_opening_fence,
+    read_frontmatter,
+    split_file,
+)
+from kbtui.markup.ids import id_from_path
+from kbtui.markup.sections import Section, split_sections
+from kbtui.model.documents import INBOX, Document, text_at
+from kbtui.model.errors import MarkupError
+from kbtui.model.problems import Problem, Severity
+from kbtui.model.schema import Schema
+from kbtui.model.spelling import did_you_mean
+from kbtui.model.textfile import as_lf
+
+MAX_CARDS = 5_000
+_HTML_TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
+
+
+def parse_document(text: str, path: str, tree_path: str, schema: Schema, today: date) -> Document:
+    """`path` is relative to the base and `tree_path` to its document tree.
+
+    Raises `MarkupError` for a file that cannot be understood; lesser faults become problems.
+    """
+    parts = split_file(text)
+    located = read_frontmatter(parts)
+    check_single_block(parts)
+    body = unicodedata.normalize("NFC", as_lf(parts.body))
+    lines = [line.rstrip(" \t") for line in body.split("\n")]
+    sections = _sections(body, lines, parts.body_line)
+
+    check = FieldCheck(located, schema, path, today)
+    problems = check.problems if parts.syntax else _no_frontmatter(parts, path, check)
+    given_id = text_at(check.fields, "kb_id")
+    folders = PurePosixPath(unicodedata.normalize("NFC", tree_path)).parent.parts
+    parent = Parent(
+        path=path,
+        kb_id=given_id if is_usable_id(given_id) else id_from_path(tree_path),
+        title=" ".join(text_at(check.fields, "title").split()) or _title(sections, tree_path),
+        category=_category(folders),
+        fields=check.fields,
+        body_line=parts.body_line,
+    )
+
+    def report(line: int, severity: Severity, code: str, message: str) -> None:
+        problems.append(Problem(path, parent.body_line + line, severity, code, message))
+
+    cards = CardCutter(parent, lines, schema, report).cut(sections)
+    if not cards and all(section.level != 2 for section in sections):
+        message = "the document has no text, so search cannot find it"
+        problems.append(Problem(path, max(parent.body_line - 1, 1), "warning", "no-cards", message))
+    problems += _check_category(parent, schema)
+    return Document(
+        path=path,
+        kb_id=parent.kb_id,
+        title=parent.title,
+        category=parent.category,
+        fields=check.fields,
+        cards=cards,
+        problems=tuple(sorted(problems, key=lambda problem: problem.line)),
+        body_line=parent.body_line,
+        id_line=located.line_of(("kb_id",)),
+    )
+
+
+def _sections(body: str, lines: Sequence[str], body_line: int) -> list[Section]:
+    try:
+        sections = split_sections(body)
+        if len(sections) > MAX_CARDS + 1:
+            message = f"a document may have {MAX_CARDS:,} cards at most; split it here"
+            raise MarkupError(sections[MAX_CARDS + 1].start + 1, "too-many-cards", message)
+        if "<<<<<<<" in body:
+            _check_conflicts(lines, sections)
+    except MarkupError as error:
+        raise MarkupError(error.line + body_line - 1, error.code, error.message) from None
+    return sections
+
+
+def _check_conflicts(lines: Sequence[str], sections: Sequence[Section]) -> None:
+    """Markers inside a code block are left alone: a page about git may well show them."""
+    for section in sections:
+        for number in range(section.start, section.end):
+            line = lines[number]
+            if line.startswith("<") and is_conflict_marker(line) and not section.is_code(number):
+                raise MarkupError(number + 1, "merge-conflict", CONFLICT_MESSAGE)
+
+
+def _no_frontmatter(parts: FileParts, path: str, check: FieldCheck) -> list[Problem]:
+    """One problem stands for all the required fields, if there are any."""
+    if lacks_opening_fence(parts.body):
+        message = "these lines look like frontmatter, but the '---' line above them is missing"
+    elif check.problems:
+        required = dict.fromkeys(str(problem.field).split(".")[0] for problem in check.problems)
+        message = f"the file has no frontmatter; it needs {', '.join(required)}"
+    else:
+        return []
+    return [Problem(path, 1, "error", "no-frontmatter", message)]
+
+
+def _title(sections: Sequence[Section], tree_path: str) -> str:
+    headings = (_HTML_TAG.sub("", s.heading).strip() for s in sections if s.level == 1)
+    stem = unicodedata.normalize("NFC", PurePosixPath(tree_path).stem)
+    return next(filter(None, headings), stem)
+
+
+def _category(folders: Sequence[str]) -> str:
+    top = folders[0] if folders else ""
+    return INBOX if top.lower() == INBOX else top
+
+
+def _check_category(parent: Parent, schema: Schema) -> list[Problem]:
+    if not schema.categories or parent.category in (*schema.categories, INBOX):
+        return []
+    hint = did_you_mean(parent.category, schema.categories)
+    message = f"the file is in none of the folders {', '.join(schema.categories)}{hint}"
+    return [Problem(parent.path, 1, "warning", "unknown-category", message)]

@@ -1,0 +1,51 @@
+"""Lists the values by which a card can be filtered."""
+
+from collections.abc import Iterator
+
+from kbtui.model.documents import Card
+from kbtui.model.fields import Value
+from kbtui.model.filters import IN_INBOX, fold
+from kbtui.model.schema import SELECTOR_GROUPS, Schema
+
+SELECTOR_PREFIX = "applies_to."
+#: Longer values are prose, and are left to search.
+MAX_VALUE_LENGTH = 500
+
+
+def facet_key(name: str, schema: Schema) -> str:
+    """A dotted name in the form it is stored under: folded, and a selector's plural dropped."""
+    group, _, key = fold(name).partition(".")
+    if key and group in (*SELECTOR_GROUPS, SELECTOR_PREFIX[:-1]):
+        return f"{group}.{schema.selector_identity(key)}"
+    return fold(name)
+
+
+def card_facets(card: Card, schema: Schema) -> dict[str, set[str]]:
+    own: dict[str, Value] = {
+        "chunk_id": card.chunk_id,
+        "parent_id": card.doc_id,
+        "doc_id": card.doc_id,
+        "file_path": card.file_path,
+        "heading": card.title,
+        # Selectors are stored once, under their prefix, where a bare key also finds them.
+        **{key: value for key, value in card.metadata.items() if value != card.selectors.get(key)},
+        **{key: card.metadata[key] for key in schema.reserved & card.metadata.keys()},
+        SELECTOR_PREFIX[:-1]: {key: list(values) for key, values in card.selectors.items()},
+        IN_INBOX.keys[0]: IN_INBOX.values[0] if card.in_inbox else None,
+    }
+    facets: dict[str, set[str]] = {}
+    for name, value in _leaves("", own):
+        if value and len(value) <= MAX_VALUE_LENGTH:
+            facets.setdefault(facet_key(name, schema), set()).add(fold(value))
+    return facets
+
+
+def _leaves(name: str, value: Value) -> Iterator[tuple[str, str]]:
+    if isinstance(value, str):
+        yield name, value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _leaves(name, item)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from _leaves(f"{name}.{key}" if name else key, item)

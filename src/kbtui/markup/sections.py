@@ -1,0 +1,76 @@
+"""Cuts a Markdown body at its top-level `#` and `##` headings."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from kbtui.model.errors import MarkupError
+
+MAX_NESTING = 100
+# A no-break space after the hashes is a slip of the thumb that nobody can see.
+_HASHES_AND_NO_BREAK_SPACE = re.compile(r"^( {0,3}#{1,6})[\u00a0\u202f]", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class CodeBlock:
+    """Lines `start` up to `end` of the body, from 0. `language` is empty if none is named."""
+
+    start: int
+    end: int
+    language: str
+    content: str
+
+
+@dataclass(frozen=True)
+class Section:
+    """Lines of the body, from 0: the heading is at `start`, its text is `text_start` up to `end`.
+
+    `level` is 0, with no heading, for the text before the first heading.
+    """
+
+    level: int
+    heading: str
+    start: int
+    text_start: int
+    end: int
+    code_blocks: tuple[CodeBlock, ...] = ()
+
+    def is_code(self, line: int) -> bool:
+        return any(block.start <= line < block.end for block in self.code_blocks)
+
+
+@cache
+def _block_parser() -> MarkdownIt:
+    return MarkdownIt("commonmark", {"maxNesting": MAX_NESTING}).disable(["inline", "text_join"])
+
+
+def split_sections(body: str) -> list[Section]:
+    """`body` has LF line ends. The sections cover all its lines, the first being level 0."""
+    tokens = _block_parser().parse(_HASHES_AND_NO_BREAK_SPACE.sub(r"\1 ", body))
+    sections = []
+    level, heading, start, text_start = 0, "", 0, 0
+    code: list[CodeBlock] = []
+    for index, token in enumerate(tokens):
+        if token.map is None:
+            continue
+        _check_nesting(token, token.map[0])
+        if token.type in ("fence", "code_block"):
+            language = token.info.strip().partition(" ")[0].lower()
+            code.append(CodeBlock(token.map[0], token.map[1], language, token.content))
+        elif token.type == "heading_open" and token.level == 0 and token.tag in ("h1", "h2"):
+            sections.append(Section(level, heading, start, text_start, token.map[0], tuple(code)))
+            level, heading = int(token.tag[1]), " ".join(tokens[index + 1].content.split())
+            (start, text_start), code = token.map, []
+    end = body.count("\n") + 1
+    return [*sections, Section(level, heading, start, text_start, end, tuple(code))]
+
+
+def _check_nesting(token: Token, line: int) -> None:
+    # Past its limit the parser drops the rest of the text without a word.
+    if token.level >= MAX_NESTING - 1:
+        raise MarkupError(
+            line + 1, "too-deep", f"lists and quotes nest more than {MAX_NESTING // 2} deep here"
+        )

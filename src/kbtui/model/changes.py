@@ -1,0 +1,70 @@
+"""Changes to files, as values that can be shown before they are made."""
+
+import difflib
+from dataclasses import dataclass
+
+from kbtui.model.errors import MarkupError
+from kbtui.model.textfile import TextFile, split_lines
+
+
+@dataclass(frozen=True)
+class FileChange:
+    """`before` is None for a new file and `after` is None for a deleted one.
+
+    With `moved_from`, `before` is the content at that path, which is renamed to `path`.
+    """
+
+    path: str
+    before: bytes | None
+    after: bytes | None
+    moved_from: str | None = None
+
+    def reversed(self) -> "FileChange":
+        if self.moved_from:
+            return FileChange(self.moved_from, self.after, self.before, moved_from=self.path)
+        return FileChange(self.path, self.after, self.before)
+
+    def diff(self) -> str:
+        old_path = self.moved_from or self.path
+        lines = difflib.unified_diff(
+            _lines(self.before),
+            _lines(self.after),
+            "/dev/null" if self.before is None else f"a/{old_path}",
+            "/dev/null" if self.after is None else f"b/{self.path}",
+        )
+        rename = f"rename from {old_path}\nrename to {self.path}\n" if self.moved_from else ""
+        return rename + "".join(
+            line if line.endswith(("\n", "\r")) else line + "\n\\ No newline at end of file\n"
+            for line in lines
+        )
+
+
+@dataclass(frozen=True)
+class Refusal:
+    path: str
+    message: str
+
+
+@dataclass(frozen=True)
+class ChangeSet:
+    """Changes that are made, and undone, together. `refused` names the files left out."""
+
+    label: str
+    changes: tuple[FileChange, ...] = ()
+    refused: tuple[Refusal, ...] = ()
+    #: The history entry that this set takes back.
+    undoes: str | None = None
+
+    @property
+    def paths(self) -> list[str]:
+        return [change.path for change in self.changes]
+
+    def diff(self) -> str:
+        return "".join(change.diff() for change in self.changes)
+
+
+def _lines(data: bytes | None) -> list[str]:
+    try:
+        return split_lines(TextFile.decode(data or b"").text)
+    except MarkupError:
+        return split_lines((data or b"").decode("utf-8", "replace"))
