@@ -1,0 +1,53 @@
+"""Locks that the operating system frees when their holder dies."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from kbtui.model.progress import OnProgress, Progress, ignore_progress
+from kbtui.ports.locks import BusyError
+
+_POLL_SECONDS = 0.05
+
+
+class ProcessLock:
+    """`activity` completes the sentence "process 123 is …"."""
+
+    def __init__(self, locate: Callable[[], Path], activity: str) -> None:
+        self._locate = locate
+        self._activity = activity
+
+    @contextmanager
+    def held(self, patience: float, on_progress: OnProgress = ignore_progress) -> Iterator[None]:
+        from filelock import FileLock, Timeout
+
+        file = self._locate()
+        file.parent.mkdir(parents=True, exist_ok=True)
+        holder = file.with_suffix(".pid")
+        lock = FileLock(file)
+        deadline = time.monotonic() + patience
+        while True:
+            try:
+                lock.acquire(blocking=False)
+                break
+            except Timeout:
+                detail = f"{_holder_name(holder)} is {self._activity}"
+                if time.monotonic() >= deadline:
+                    raise BusyError(detail) from None
+                on_progress(Progress("waiting", detail=detail))
+                time.sleep(_POLL_SECONDS)
+        try:
+            with suppress(OSError):
+                holder.write_text(str(os.getpid()))
+            yield
+        finally:
+            lock.release()
+
+
+def _holder_name(holder: Path) -> str:
+    try:
+        return f"process {int(holder.read_text())}"
+    except (OSError, ValueError):
+        return "another process"

@@ -1,0 +1,49 @@
+"""Replaces a file's content so that it is only ever wholly old or wholly new."""
+
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+_TEMPORARY_SUFFIX = ".kbtui-tmp"
+
+
+def write_atomically(file: Path, data: bytes) -> None:
+    """A symbolic link stays a link, and the file keeps its permissions and owner."""
+    target = file.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    # One name for each target, so that the next write clears away what a kill left behind.
+    temporary = target.with_name(f".{target.name[:60]}{_TEMPORARY_SUFFIX}")
+    temporary.unlink(missing_ok=True)
+    try:
+        with temporary.open("xb") as stream:
+            _copy_permissions(target, temporary)
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        temporary.replace(target)
+    except BaseException:
+        temporary.unlink(missing_ok=True)
+        raise
+    flush_folder(target.parent)
+
+
+def flush_folder(folder: Path) -> None:
+    # Windows and some network file systems cannot do this.
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _copy_permissions(source: Path, destination: Path) -> None:
+    try:
+        status = source.stat()
+    except FileNotFoundError:
+        return
+    if hasattr(os, "chown"):
+        with suppress(PermissionError):
+            os.chown(destination, status.st_uid, status.st_gid)
+    destination.chmod(stat.S_IMODE(status.st_mode))

@@ -1,0 +1,59 @@
+"""Plans the files of a new base."""
+
+from pathlib import Path
+
+from kbtui.config.layout import DEFAULT_TREE, SETTINGS_FILE, TEST_QUERIES, Layout
+from kbtui.corpus.scan import scan
+from kbtui.model.changes import ChangeSet, FileChange
+from kbtui.model.documents import INBOX
+from kbtui.model.errors import UsageError
+
+_SETTINGS = """\
+# Settings of this knowledge base. Every one is optional.
+{documents}
+[embedding]
+# model = "intfloat/e5-small-v2"
+
+[schema]
+# types = ["guide", "policy"]
+"""
+_TEST_QUERIES = """\
+# What search must keep finding. `kbtui eval` runs these cases:
+#   - id: refunds
+#     query: how do I get my money back
+#     expected_kb_ids: [refund-policy]
+queries: []
+"""
+_PROJECT_NOTES = {"readme", "license", "changelog", "contributing", "code_of_conduct", "security"}
+
+
+def plan_base(layout: Layout, sample: bool) -> ChangeSet:
+    """Adds only what is missing. A folder that already is a tree of documents stays one."""
+    is_tree = not layout.tree and any(
+        path.lower().rpartition(".")[0] not in _PROJECT_NOTES for path in scan(layout).signatures
+    )
+    if is_tree and sample:
+        raise UsageError(
+            f"{layout.root} already holds documents, which the sample would hide; "
+            "create it in a new folder with `kbtui --root FOLDER init --sample`"
+        )
+    tree = "" if is_tree else f"{layout.tree or DEFAULT_TREE}/"
+    files = {
+        SETTINGS_FILE: _SETTINGS.format(documents='documents = "."\n' if is_tree else "").encode(),
+        TEST_QUERIES: _TEST_QUERIES.encode(),
+    }
+    if sample:
+        source = sample_folder()
+        files[TEST_QUERIES] = (source / TEST_QUERIES).read_bytes()
+        for file in sorted((source / DEFAULT_TREE).rglob("*.md")):
+            files[tree + file.relative_to(source / DEFAULT_TREE).as_posix()] = file.read_bytes()
+    elif not is_tree and not (layout.root / tree / INBOX).exists():
+        files[f"{tree}{INBOX}/.gitkeep"] = b""
+    missing = (path for path in files if not (layout.root / path).exists())
+    return ChangeSet("init", tuple(FileChange(path, None, files[path]) for path in missing))
+
+
+def sample_folder() -> Path:
+    """In a wheel the sample is inside the package; in a checkout it is at the top."""
+    package = Path(__file__).parents[1]
+    return package / "sample" if (package / "sample").is_dir() else package.parents[1]

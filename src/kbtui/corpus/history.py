@@ -1,0 +1,95 @@
+"""Keeps what undo and crash recovery need: one JSON file for each set of changes."""
+
+import json
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from kbtui.config.layout import Layout
+from kbtui.corpus.atomic import flush_folder, write_atomically
+from kbtui.model.changes import ChangeSet, FileChange
+
+KEPT_ENTRIES = 200
+_FORMAT = 1
+_PENDING, _DONE = ".pending", ".json"
+
+
+class History:
+    """An entry is pending from before its first file is touched until after its last."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+
+    def begin(self, changes: ChangeSet) -> str:
+        newest = max((int(file.stem) for file in self._files(_DONE)), default=0)
+        entry = f"{max(time.time_ns(), newest + 1):020d}"
+        record = {
+            "format": _FORMAT,
+            "label": changes.label,
+            "undoes": changes.undoes,
+            "changes": [
+                [change.path, _as_text(change.before), _as_text(change.after), change.moved_from]
+                for change in changes.changes
+            ],
+        }
+        write_atomically(self._file(entry, _PENDING), json.dumps(record).encode())
+        return entry
+
+    def finish(self, entry: str, changes: ChangeSet) -> None:
+        if changes.undoes:
+            self.forget(changes.undoes)
+            self.abandon(entry)
+        else:
+            self._file(entry, _PENDING).rename(self._file(entry, _DONE))
+        flush_folder(self._folder())
+        for old in self._files(_DONE)[:-KEPT_ENTRIES]:
+            old.unlink()
+
+    def abandon(self, entry: str) -> None:
+        self._file(entry, _PENDING).unlink()
+
+    def forget(self, entry: str) -> None:
+        self._file(Path(entry).name, _DONE).unlink(missing_ok=True)
+
+    def put_in_trash(self, path: str, data: bytes) -> None:
+        """A deleted document outlasts its undo entry here, as a plain file."""
+        stamp = time.strftime("%Y-%m-%d-%H%M%S")
+        write_atomically(self._layout.state("history") / "trash" / stamp / path, data)
+
+    def pending(self) -> list[tuple[str, ChangeSet]]:
+        return list(_readable(self._files(_PENDING)))
+
+    def newest_first(self) -> Iterator[tuple[str, ChangeSet]]:
+        return _readable(self._files(_DONE)[::-1])
+
+    def _folder(self) -> Path:
+        return self._layout.state("history") / "undo"
+
+    def _file(self, entry: str, suffix: str) -> Path:
+        return self._folder() / f"{entry}{suffix}"
+
+    def _files(self, suffix: str) -> list[Path]:
+        folder = self._layout.state_folder / "history" / "undo"
+        return sorted(file for file in folder.glob(f"*{suffix}") if file.stem.isdecimal())
+
+
+def _readable(files: list[Path]) -> Iterator[tuple[str, ChangeSet]]:
+    for file in files:
+        try:
+            record = json.loads(file.read_bytes())
+            changes = tuple(
+                FileChange(path, _as_bytes(before), _as_bytes(after), moved_from)
+                for path, before, after, moved_from in record["changes"]
+            )
+            if record["format"] == _FORMAT:
+                yield file.stem, ChangeSet(record["label"], changes, undoes=record["undoes"])
+        except (OSError, ValueError, KeyError, TypeError):
+            continue
+
+
+def _as_text(data: bytes | None) -> str | None:
+    return None if data is None else data.decode("utf-8", "surrogateescape")
+
+
+def _as_bytes(text: str | None) -> bytes | None:
+    return None if text is None else text.encode("utf-8", "surrogateescape")

@@ -1,0 +1,144 @@
+"""Reads documents from disk. Nothing here writes."""
+
+import stat
+import unicodedata
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+from kbtui.config.layout import Layout
+from kbtui.corpus.scan import Listing, scan
+from kbtui.markup.ids import id_from_path
+from kbtui.model.documents import Document, id_claim_order
+from kbtui.model.errors import MarkupError, UsageError
+from kbtui.model.problems import Problem
+from kbtui.model.schema import Schema
+from kbtui.model.spelling import did_you_mean
+from kbtui.model.textfile import GUESSED_ENCODING, TextFile
+
+MAX_FILE_BYTES = 10_000_000
+# With more ids than this, parsing every file is quicker than searching each for every id.
+_FEW_IDS = 50
+
+
+class Corpus:
+    def __init__(self, layout: Layout, schema: Schema, today: Callable[[], date]) -> None:
+        self.layout = layout
+        self.schema = schema
+        self.today = today
+
+    def scan(self) -> Listing:
+        return scan(self.layout)
+
+    def paths(self) -> list[str]:
+        return list(self.scan().signatures)
+
+    def exists(self, path: str) -> bool:
+        file = self.layout.root / path
+        return file.exists() or file.is_symlink()
+
+    def read_bytes(self, path: str) -> bytes:
+        """Raises `FileNotFoundError`, or `MarkupError` for a file that is there but unreadable."""
+        file = self.layout.root / path
+        try:
+            status = file.stat()
+            if not stat.S_ISREG(status.st_mode):
+                raise MarkupError(1, "unreadable", "it is not an ordinary file")
+            if status.st_size > MAX_FILE_BYTES:
+                limit = f"{MAX_FILE_BYTES // 1_000_000} MB"
+                raise MarkupError(1, "too-large", f"a document may be {limit} at most; split it")
+            return file.read_bytes()
+        except (FileNotFoundError, NotADirectoryError) as error:
+            raise FileNotFoundError(*error.args, path) from None
+        except OSError as error:
+            raise MarkupError(1, "unreadable", f"it cannot be read: {error.strerror}") from None
+
+    def parse(self, path: str, text: str) -> Document | Problem:
+        """The document that `text` would be at `path`, or why it would be skipped."""
+        from kbtui.markup.document import parse_document
+
+        tree_path = self.layout.tree_path_of(path)
+        try:
+            return parse_document(text, path, tree_path, self.schema, self.today())
+        except MarkupError as error:
+            return _skipped(path, error)
+
+    def read(self, path: str) -> Document | Problem | None:
+        """None if the file has gone."""
+        try:
+            file = TextFile.decode(self.read_bytes(path))
+        except FileNotFoundError:
+            return None
+        except MarkupError as error:
+            return _skipped(path, error)
+        reading = self.parse(path, file.text)
+        if file.encoding == GUESSED_ENCODING and isinstance(reading, Document):
+            message = "the file is not UTF-8 and is read as Windows-1252; check its accents"
+            guess = Problem(path, 1, "warning", "encoding", message)
+            return replace(reading, problems=(guess, *reading.problems))
+        return reading
+
+    def claimants(self, kb_ids: Collection[str]) -> dict[str, list[str]]:
+        """The files that have each of these ids, the one that keeps it first."""
+        found: dict[str, list[str]] = {}
+        for path in sorted(self.paths(), key=id_claim_order):
+            if len(kb_ids) > _FEW_IDS or self._may_claim(path, kb_ids):
+                reading = self.read(path)
+                if isinstance(reading, Document) and reading.kb_id in kb_ids:
+                    found.setdefault(reading.kb_id, []).append(path)
+        return found
+
+    def resolve(self, names: Iterable[str]) -> list[str]:
+        """The documents that arguments name: each a file, a folder or a `kb_id`."""
+        paths = self.paths()
+        resolved = (path for name in names for path in self._resolve(name, paths))
+        return list(dict.fromkeys(resolved))
+
+    def resolve_one(self, name: str) -> str:
+        paths = self.resolve([name])
+        if len(paths) != 1:
+            raise UsageError(f"'{name}' is a folder; name one document")
+        return paths[0]
+
+    def candidates(self, name: str) -> list[str]:
+        """What a typed path may mean: relative to the working directory, else to the root."""
+        bases = (Path.cwd(), self.layout.root)
+        found = (self.layout.relative(base / name) for base in bases)
+        return list(dict.fromkeys(path for path in found if path is not None))
+
+    def _resolve(self, name: str, paths: list[str]) -> list[str]:
+        for path in self.candidates(name):
+            wanted = unicodedata.normalize("NFC", path)
+            prefix = "" if path == "." else f"{wanted}/"
+            found = (
+                [path]
+                if path in paths
+                else [
+                    each
+                    for each in paths
+                    if f"{unicodedata.normalize('NFC', each)}/".startswith(prefix)
+                ]
+            )
+            if found or (self.layout.in_tree(path) and (self.layout.root / path).is_dir()):
+                return found
+        if owners := self.claimants([name]):
+            return owners[name][:1]
+        if any(self.exists(path) for path in self.candidates(name)) or Path(name).exists():
+            tree = self.layout.tree_folder
+            raise UsageError(f"'{name}' is not a Markdown document in {tree}, or is ignored")
+        stems = [Path(path).stem for path in paths]
+        hint = did_you_mean(name, paths if "/" in name or "." in name else stems)
+        raise UsageError(f"'{name}' is neither a document's path nor a kb_id{hint}")
+
+    def _may_claim(self, path: str, kb_ids: Collection[str]) -> bool:
+        try:
+            text = unicodedata.normalize("NFC", TextFile.decode(self.read_bytes(path)).text)
+        except (FileNotFoundError, MarkupError):
+            return False
+        derived = id_from_path(self.layout.tree_path_of(path))
+        return derived in kb_ids or any(kb_id in text for kb_id in kb_ids)
+
+
+def _skipped(path: str, error: MarkupError) -> Problem:
+    return Problem(path, error.line, "error", error.code, error.message)

@@ -1,0 +1,151 @@
+"""Lists the documents of a base, without reading them."""
+
+import os
+import time
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, TypeAlias
+
+from kbtui.config.layout import Layout, is_document_name
+from kbtui.model.errors import MarkupError
+from kbtui.model.problems import Problem
+from kbtui.model.textfile import TextFile, as_lf
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+IGNORE_FILES = (".gitignore", ".kbignore")
+#: The signature of a file that must be read again next time, whatever its times say.
+UNSETTLED = ""
+
+# Each ignore file with the folder that it governs, the outermost first.
+_Rules: TypeAlias = tuple[tuple[str, "GitIgnoreSpec"], ...]
+
+
+@dataclass
+class Listing:
+    """`signatures` has a text for each path that changes when the file does."""
+
+    signatures: dict[str, str] = field(default_factory=dict)
+    #: Folders and files that could not be looked into.
+    unreachable: list[Problem] = field(default_factory=list)
+
+
+def scan(layout: Layout) -> Listing:
+    return _Scanner(layout).run()
+
+
+class _Scanner:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._root = f"{layout.root}/"
+        self._listing = Listing()
+        self._seen: set[tuple[int, int]] = set()
+        self._folders: list[tuple[str, _Rules]] = []
+        self._links: list[tuple[str, _Rules]] = []
+        self._now = time.time_ns()
+
+    def run(self) -> Listing:
+        rules: _Rules = ()
+        above = self._layout.tree.split("/") if self._layout.tree else []
+        for depth in range(len(above)):
+            rules = self._with_rules_in("".join(f"{name}/" for name in above[:depth]), rules)
+        self._folders.append((self._layout.tree, rules))
+        # Links come last, so that whatever they lead to is listed under its real name if it can be.
+        while self._folders or self._links:
+            path, rules = self._folders.pop() if self._folders else self._links.pop(0)
+            try:
+                self._visit(path, rules)
+            except OSError as error:
+                self._report(path, error)
+        self._listing.signatures = dict(sorted(self._listing.signatures.items()))
+        return self._listing
+
+    def _visit(self, path: str, rules: _Rules) -> None:
+        status = os.stat(self._root + path)  # noqa: PTH116 - Path objects triple the time of a scan
+        if status.st_ino and (status.st_dev, status.st_ino) in self._seen:
+            return
+        self._seen.add((status.st_dev, status.st_ino))
+        if not os.path.isdir(self._root + path):  # noqa: PTH112
+            self._add(path, status)
+            return
+        with os.scandir(self._root + path) as found:
+            entries = sorted(found, key=lambda entry: entry.name)
+        prefix = f"{path}/" if path else ""
+        if any(entry.name in IGNORE_FILES for entry in entries):
+            rules = self._with_rules_in(prefix, rules)
+        for entry in entries:
+            try:
+                self._consider(entry, prefix + entry.name, rules)
+            except OSError as error:
+                self._report(prefix + entry.name, error)
+
+    def _consider(self, entry: os.DirEntry[str], path: str, rules: _Rules) -> None:
+        if entry.name.startswith("."):
+            return
+        is_folder = entry.is_dir()
+        if not (is_folder or is_document_name(path)) or _is_ignored(path, is_folder, rules):
+            return
+        if not _is_text(entry.name):
+            shown = path.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+            self._unreachable(shown, "its name is not valid UTF-8; rename it")
+        elif entry.is_symlink():
+            self._links.append((path, rules))
+        elif is_folder:
+            self._folders.append((path, rules))
+        else:
+            status = entry.stat()
+            self._seen.add((status.st_dev, status.st_ino))
+            self._add(path, status)
+
+    def _add(self, path: str, status: os.stat_result) -> None:
+        # A second write within one tick of the file system's clock would leave the times alone.
+        tick = 20_000_000 if status.st_ctime_ns % 1_000_000_000 else 2_000_000_000
+        is_fresh = 0 <= self._now - status.st_ctime_ns < tick
+        signature = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+        self._listing.signatures[path] = UNSETTLED if is_fresh else signature
+
+    def _with_rules_in(self, prefix: str, rules: _Rules) -> _Rules:
+        for name in IGNORE_FILES:
+            try:
+                text = TextFile.decode((self._layout.root / prefix / name).read_bytes()).text
+            except FileNotFoundError:
+                continue
+            except (OSError, MarkupError) as error:
+                self._unreachable(prefix + name, f"it cannot be read, so it is not obeyed: {error}")
+                continue
+            rules = (*rules, (prefix, _patterns(text)))
+        return rules
+
+    def _report(self, path: str, error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):
+            self._unreachable(path, f"it cannot be read: {error.strerror}")
+        elif (self._layout.root / path).is_symlink():
+            self._unreachable(path, "it is a link to a file that does not exist")
+
+    def _unreachable(self, path: str, message: str) -> None:
+        self._listing.unreachable.append(Problem(path, 1, "error", "unreadable", message))
+
+
+def _patterns(text: str) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+    patterns = []
+    for line in as_lf(text).split("\n"):
+        try:
+            patterns.append(GitIgnoreSpecPattern(line))
+        except ValueError:
+            continue  # Git passes over a malformed pattern too.
+    return GitIgnoreSpec(patterns)
+
+
+def _is_ignored(path: str, is_folder: bool, rules: _Rules) -> bool:
+    for prefix, patterns in reversed(rules):
+        verdict = patterns.check_file(path[len(prefix) :] + "/" * is_folder).include
+        if verdict is not None:
+            return verdict
+    return False
+
+
+def _is_text(name: str) -> bool:
+    return name.isascii() or not any("\ud800" <= letter <= "\udfff" for letter in name)
