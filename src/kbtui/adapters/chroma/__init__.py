@@ -1,0 +1,1 @@
+"""The Chroma collection, which is filled from the store."""

@@ -1,0 +1,136 @@
+"""Keeps the Chroma folder equal to the store, without ever opening a half-written one.
+
+Embedded Chroma is not safe across processes or kills, and a damaged folder can crash the process
+that opens it. So it is touched only under a lock, and a seal file is broken before each write and
+made anew after it. A folder without the seal that the store expects is deleted unopened.
+"""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from kbtui.adapters.chroma.client import open_client
+from kbtui.adapters.chroma.rows import document_of, metadata_of
+from kbtui.model.errors import KbError, UnavailableError
+from kbtui.model.index import PassageRow
+from kbtui.model.progress import Meter, OnProgress
+from kbtui.ports.locks import BusyError, Lock
+from kbtui.ports.store import Store
+
+_SEAL_FILE = "kbtui.seal"
+_SEAL_NOTE = "chroma.seal"
+_CHURN_NOTE = "chroma.churn"
+_BATCH = 1000
+# Deleted rows stay in the graph, so the folder is remade once they outnumber the live ones.
+_LEAST_CHURN_TO_REFILL = 2000
+
+
+class ChromaFolder:
+    def __init__(self, locate: Callable[[], Path], name: str, store: Store, lock: Lock) -> None:
+        self._locate = locate
+        self._name = name
+        self._store = store
+        self._lock = lock
+        self._reader: tuple[str, Any, Any] | None = None
+
+    def is_current(self) -> bool:
+        return self._intact_seal() is not None and self._store.passages.is_published()
+
+    def publish(self, patience: float, on_progress: OnProgress) -> None:
+        if self.is_current():
+            return
+        with self._lock.held(patience, on_progress):
+            if self.is_current():
+                return
+            self.close()
+            try:
+                self._catch_up(on_progress)
+            except KbError:
+                raise
+            except Exception as error:
+                raise UnavailableError(f"cannot write the Chroma collection: {error}") from error
+
+    @contextmanager
+    def collection(self) -> Iterator[Any]:
+        """For reading. Raises `BusyError` at once unless the collection equals the store."""
+        with self._lock.held(0):
+            seal = self._intact_seal()
+            if seal is None or not self._store.passages.is_published():
+                raise BusyError("the Chroma collection is behind the index")
+            # A client opened before another process wrote gives stale or failing answers.
+            if self._reader is None or self._reader[0] != seal:
+                self.close()
+                client = open_client(self._locate())
+                collection = client.get_collection(self._name, embedding_function=None)
+                self._reader = (seal, client, collection)
+            yield self._reader[2]
+
+    def close(self) -> None:
+        reader, self._reader = self._reader, None
+        if reader:
+            reader[1].close()
+
+    def _catch_up(self, on_progress: OnProgress) -> None:
+        folder, passages = self._locate(), self._store.passages
+        changed = passages.unpublished()
+        churn = int(self._store.note(_CHURN_NOTE) or 0) + len(changed)
+        # This also refills after a change of model, when every row is new and may differ in size.
+        is_mostly_new = len(changed) >= passages.count()
+        is_worn = churn > max(passages.count(), _LEAST_CHURN_TO_REFILL)
+        refill = self._intact_seal() is None or is_mostly_new or is_worn
+        (folder / _SEAL_FILE).unlink(missing_ok=True)
+        if refill and folder.exists():
+            shutil.rmtree(folder)
+        meter = Meter(on_progress, "publishing", passages.count() if refill else len(changed))
+        with closing(open_client(folder)) as client:
+            collection = client.get_or_create_collection(
+                self._name, embedding_function=None, metadata={"hnsw:space": "cosine"}
+            )
+            # Upserting would merge metadata, and keep the keys that a curator removed.
+            stale = iter(() if refill else changed)
+            while row_ids := list(islice(stale, _BATCH)):
+                collection.delete(ids=row_ids)
+            rows = passages.rows(None if refill else changed)
+            while batch := list(islice(rows, _BATCH)):
+                _add(collection, batch)
+                meter.advance(len(batch))
+        self._seal(max(changed.values(), default=0), 0 if refill else churn)
+
+    def _seal(self, published_up_to: int, churn: int) -> None:
+        token = os.urandom(8).hex()
+        (self._locate() / _SEAL_FILE).write_text(f"{token} {self._name} {self._sizes()}")
+        with self._store.writing():
+            self._store.passages.mark_published(published_up_to)
+            self._store.set_note(_SEAL_NOTE, token)
+            self._store.set_note(_CHURN_NOTE, str(churn))
+
+    def _intact_seal(self) -> str | None:
+        token = self._store.note(_SEAL_NOTE)
+        try:
+            found = (self._locate() / _SEAL_FILE).read_text()
+            sealed_token, name, sizes = found.split(" ")
+            # Files may grow when someone's own code opens them, but never shrink or vanish.
+            is_whole = self._sizes() >= int(sizes)
+        except (OSError, ValueError):
+            return None
+        return token if (sealed_token, name) == (token, self._name) and is_whole else None
+
+    def _sizes(self) -> int:
+        folder = self._locate()
+        files = (folder / "chroma.sqlite3", *folder.glob("*/*"))
+        return sum(file.stat().st_size for file in files)
+
+
+def _add(collection: Any, rows: list[PassageRow]) -> None:
+    import numpy as np
+
+    collection.add(
+        ids=[row.row_id for row in rows],
+        embeddings=np.stack([np.frombuffer(row.passage.vector, np.float32) for row in rows]),
+        documents=[document_of(row) for row in rows],
+        metadatas=[metadata_of(row) for row in rows],
+    )

@@ -1,0 +1,1 @@
+"""Runs embedding models."""

@@ -1,0 +1,1 @@
+"""The index and the vector cache, in SQLite."""

@@ -1,0 +1,119 @@
+"""Cards, with their keywords and facets."""
+
+import json
+import sqlite3
+from collections.abc import Collection
+
+from kbtui.adapters.sqlite.database import LIST, Database, listed
+from kbtui.model.documents import Card
+from kbtui.model.filters import Filter
+from kbtui.model.index import CardEntry
+
+_CARD_JSON = "SELECT json FROM cards JOIN contents ON card = id"
+
+
+def card_from_json(stored: str) -> Card:
+    values = json.loads(stored)
+    return Card(**{**values, "heading_path": tuple(values["heading_path"])})
+
+
+class SqliteCards:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def fingerprints(self, kb_id: str) -> dict[str, str]:
+        sql = "SELECT chunk_id, fingerprint FROM cards WHERE parent_id = ?"
+        return dict(self._database.rows(sql, kb_id))
+
+    def put(self, entry: CardEntry) -> None:
+        card, terms = entry.card, entry.terms
+        facets = [(key, value) for key, values in entry.facets.items() for value in values]
+        row = (card.position_start, entry.language, entry.fingerprint, card.meaning_key)
+        with self._database.transaction(write=True) as sql:
+            number = self._database.value("SELECT id FROM cards WHERE chunk_id = ?", card.chunk_id)
+            if number is None:
+                number = sql.execute(
+                    """INSERT INTO cards
+                    (position_start, language, fingerprint, meaning_key, chunk_id, parent_id)
+                    VALUES (?, ?, ?, ?, ?, ?)""",
+                    (*row, card.chunk_id, card.doc_id),
+                ).lastrowid
+            else:
+                _remove_contents(sql, number)
+                sql.execute(
+                    """UPDATE cards SET (position_start, language, fingerprint, meaning_key)
+                    = (?, ?, ?, ?) WHERE id = ?""",
+                    (*row, number),
+                )
+            contents = (number, json.dumps(facets), json.dumps(vars(card)))
+            sql.execute("INSERT INTO contents VALUES (?, ?, ?)", contents)
+            sql.executemany("INSERT INTO facets VALUES (?, ?, ?)", [(*f, number) for f in facets])
+            sql.execute(
+                "INSERT INTO keywords (rowid, title, heading, text, labels) VALUES (?, ?, ?, ?, ?)",
+                (number, *map(" ".join, (terms.title, terms.heading, terms.text, terms.labels))),
+            )
+
+    def remove(self, chunk_ids: Collection[str]) -> None:
+        find = f"SELECT id FROM cards WHERE chunk_id IN {LIST}"
+        with self._database.transaction(write=True) as sql:
+            for number in self._database.column(find, listed(chunk_ids)):
+                _remove_contents(sql, number)
+                sql.execute("DELETE FROM passages WHERE card = ?", (number,))
+                sql.execute("DELETE FROM cards WHERE id = ?", (number,))
+
+    def clear(self) -> None:
+        with self._database.transaction(write=True) as sql:
+            for table in ("files", "cards", "contents", "facets", "keywords", "passages"):
+                sql.execute(f"DELETE FROM {table}")
+
+    def get(self, chunk_ids: Collection[str]) -> dict[str, Card]:
+        stored = self._database.column(f"{_CARD_JSON} WHERE chunk_id IN {LIST}", listed(chunk_ids))
+        return {card.chunk_id: card for card in map(card_from_json, stored)}
+
+    def of_document(self, kb_id: str) -> list[Card]:
+        sql = f"{_CARD_JSON} WHERE parent_id = ? ORDER BY position_start"
+        return list(map(card_from_json, self._database.column(sql, kb_id)))
+
+    def count(self) -> int:
+        return int(self._database.value("SELECT count(*) FROM cards"))
+
+    def paths_matching(self, where: Filter) -> list[str]:
+        from kbtui.adapters.sqlite.selection import passing
+
+        with self._database.transaction(write=False):
+            numbers = passing(self._database, where).nonzero()[0].tolist()
+            return self._database.column(
+                f"""SELECT DISTINCT path FROM cards JOIN files ON kb_id = parent_id AND is_owner
+                WHERE id IN {LIST} ORDER BY path""",
+                listed(numbers),
+            )
+
+    def languages(self) -> list[str]:
+        return self._distinct("cards", "language")
+
+    def facet_keys(self) -> list[str]:
+        return self._distinct("facets", "key")
+
+    def facet_values(self, keys: Collection[str]) -> dict[str, int]:
+        sql = f"SELECT value, count(*) FROM facets WHERE key IN {LIST} GROUP BY value"
+        return dict(self._database.rows(sql, listed(keys)))
+
+    def _distinct(self, table: str, column: str) -> list[str]:
+        """Hops along the column's index, where DISTINCT would read every row."""
+        return self._database.column(
+            f"""WITH RECURSIVE seen (found) AS (
+                SELECT min({column}) FROM {table}
+                UNION ALL SELECT (SELECT min({column}) FROM {table} WHERE {column} > found)
+                FROM seen WHERE found IS NOT NULL
+            ) SELECT found FROM seen WHERE found IS NOT NULL"""
+        )
+
+
+def _remove_contents(sql: sqlite3.Connection, number: int) -> None:
+    (facets,) = sql.execute("SELECT facets FROM contents WHERE card = ?", (number,)).fetchone()
+    sql.executemany(
+        "DELETE FROM facets WHERE key = ? AND value = ? AND card = ?",
+        [(*facet, number) for facet in json.loads(facets)],
+    )
+    sql.execute("DELETE FROM contents WHERE card = ?", (number,))
+    sql.execute("DELETE FROM keywords WHERE rowid = ?", (number,))

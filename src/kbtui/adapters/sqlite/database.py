@@ -1,0 +1,166 @@
+"""A SQLite file of derived data, shared by threads and processes, that heals itself."""
+
+import json
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from kbtui.model.errors import UnavailableError
+from kbtui.ports.locks import BusyError
+from kbtui.ports.store import StoreResetError
+
+_BUSY_SECONDS = 60
+#: Stands for a list of any length in SQL. Its parameter is made by `listed`.
+LIST = "(SELECT value FROM json_each(?))"
+
+
+def listed(items: Collection[Any]) -> str:
+    return json.dumps(list(items))
+
+
+class _Session:
+    """One thread's connection, and which file it was opened on."""
+
+    def __init__(self, connection: sqlite3.Connection, inode: int | None) -> None:
+        self.connection = connection
+        self.inode = inode
+
+    def __del__(self) -> None:
+        self.connection.close()
+
+
+class Database:
+    """A file in another `version`, or a damaged one, is thrown away and made anew."""
+
+    def __init__(self, locate: Callable[[], Path], tables: Sequence[str], version: int) -> None:
+        self._locate = locate
+        self._tables = tables
+        self._version = version
+        self._file: Path | None = None
+        self._local = threading.local()
+
+    def rows(self, sql: str, *parameters: Any) -> list[Any]:
+        with self._translating_errors():
+            return self._connection().execute(sql, parameters).fetchall()
+
+    def column(self, sql: str, *parameters: Any) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *parameters)]
+
+    def value(self, sql: str, *parameters: Any) -> Any:
+        return next(iter(self.column(sql, *parameters)), None)
+
+    @contextmanager
+    def transaction(self, write: bool) -> Iterator[sqlite3.Connection]:
+        with self._translating_errors():
+            connection = self._connection()
+            if connection.in_transaction:
+                yield connection
+                return
+            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            with connection:
+                yield connection
+
+    def close(self) -> None:
+        self._local = threading.local()
+
+    def _connection(self) -> sqlite3.Connection:
+        session: _Session | None = getattr(self._local, "session", None)
+        # The folder may be deleted at any time, and another process may then make it anew.
+        if session and (session.connection.in_transaction or session.inode == self._inode()):
+            return session.connection
+        self._local.session = None
+        try:
+            connection = self._open()
+        except sqlite3.DatabaseError as error:
+            if not _is_damage(error):
+                raise
+            self._discard()
+            connection = self._open()
+        self._local.session = _Session(connection, self._inode())
+        return connection
+
+    def _open(self) -> sqlite3.Connection:
+        self._file = self._locate()
+        self._file.parent.mkdir(parents=True, exist_ok=True)
+        connection = sqlite3.connect(
+            self._file, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        try:
+            _use_write_ahead_log(connection)
+            connection.execute("PRAGMA synchronous = NORMAL")
+            connection.execute("PRAGMA journal_size_limit = 8000000")
+            self._prepare(connection)
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _prepare(self, connection: sqlite3.Connection) -> None:
+        def version() -> int:
+            return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+        if version() == 0:
+            connection.execute("BEGIN IMMEDIATE")
+            with connection:
+                if version() == 0:
+                    for statement in self._tables:
+                        connection.execute(statement)
+                    connection.execute(f"PRAGMA user_version = {self._version}")
+        if version() != self._version:
+            raise _OtherFormatError
+
+    def _inode(self) -> int | None:
+        try:
+            return self._file.stat().st_ino if self._file else None
+        except OSError:
+            return None
+
+    def _discard(self) -> None:
+        self._local.session = None
+        for suffix in ("-wal", "-shm", ""):
+            Path(f"{self._file}{suffix}").unlink(missing_ok=True)
+
+    @contextmanager
+    def _translating_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            if _is_damage(error):
+                self._discard()
+                raise StoreResetError(
+                    f"{self._file} was damaged; try again to rebuild it"
+                ) from error
+            if _code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+                raise BusyError(f"another process is writing {self._file}") from error
+            if isinstance(error, sqlite3.OperationalError) and _code(error) != sqlite3.SQLITE_ERROR:
+                raise UnavailableError(f"cannot use {self._file}: {error}") from error
+            raise
+
+
+class _OtherFormatError(sqlite3.DatabaseError):
+    sqlite_errorcode = sqlite3.SQLITE_NOTADB
+
+
+def _code(error: sqlite3.Error) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
+def _is_damage(error: sqlite3.Error) -> bool:
+    return _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
+    """This one statement ignores the busy time-out when two processes create the file at once."""
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)

@@ -1,0 +1,81 @@
+"""The passages of each card with their vectors, and which of them Chroma has yet to see."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from kbtui.adapters.sqlite.cards import card_from_json
+from kbtui.adapters.sqlite.database import LIST, Database, listed
+from kbtui.model.index import Passage, PassageRow
+
+_FLOAT_BYTES = 4
+_ROWS_AT_ONCE = 500
+
+
+class SqlitePassages:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def waiting(self) -> dict[str, str]:
+        sql = "SELECT chunk_id, meaning_key FROM cards WHERE NOT is_embedded ORDER BY id"
+        return dict(self._database.rows(sql))
+
+    def waiting_count(self) -> int:
+        return int(self._database.value("SELECT count(*) FROM cards WHERE NOT is_embedded"))
+
+    def put(self, chunk_id: str, meaning_key: str, passages: Sequence[Passage]) -> None:
+        find = "SELECT id FROM cards WHERE chunk_id = ? AND meaning_key = ? AND NOT is_embedded"
+        with self._database.transaction(write=True) as sql:
+            card = self._database.value(find, chunk_id, meaning_key)
+            if card is None:
+                return
+            sql.execute("UPDATE cards SET is_embedded = 1 WHERE id = ?", (card,))
+            sql.executemany(
+                "INSERT INTO passages (card, number, row_id, vector, text) VALUES (?, ?, ?, ?, ?)",
+                [
+                    # No slug holds a tilde, so a later passage never takes a card's id.
+                    (card, n, chunk_id if n == 1 else f"{chunk_id}~{n}", each.vector, each.text)
+                    for n, each in enumerate(passages, 1)
+                ],
+            )
+
+    def clear(self) -> None:
+        with self._database.transaction(write=True) as sql:
+            sql.execute("DELETE FROM passages")
+            sql.execute("UPDATE cards SET is_embedded = 0")
+
+    def count(self) -> int:
+        return int(self._database.value("SELECT count(*) FROM passages"))
+
+    def dimensions(self) -> int | None:
+        size = self._database.value("SELECT length(vector) FROM passages LIMIT 1")
+        return size // _FLOAT_BYTES if size else None
+
+    def of_cards(self, chunk_ids: Collection[str]) -> dict[str, list[Passage]]:
+        found: dict[str, list[Passage]] = {}
+        for chunk_id, text, vector in self._database.rows(
+            f"""SELECT chunk_id, text, vector FROM cards JOIN passages ON card = cards.id
+            WHERE chunk_id IN {LIST} ORDER BY number""",
+            listed(chunk_ids),
+        ):
+            found.setdefault(chunk_id, []).append(Passage(text, vector))
+        return found
+
+    def unpublished(self) -> dict[str, int]:
+        return dict(self._database.rows("SELECT row_id, place FROM unpublished"))
+
+    def is_published(self) -> bool:
+        return not self._database.rows("SELECT 1 FROM unpublished LIMIT 1")
+
+    def mark_published(self, up_to: int) -> None:
+        self._database.rows("DELETE FROM unpublished WHERE place <= ?", up_to)
+
+    def rows(self, row_ids: Collection[str] | None = None) -> Iterator[PassageRow]:
+        every = "SELECT row_id FROM passages"
+        wanted = self._database.column(every) if row_ids is None else list(row_ids)
+        for start in range(0, len(wanted), _ROWS_AT_ONCE):
+            for row_id, number, count, card, text, vector in self._database.rows(
+                f"""SELECT row_id, number, (SELECT count(*) FROM passages WHERE card = own.card),
+                json, text, vector FROM passages AS own JOIN contents USING (card)
+                WHERE row_id IN {LIST}""",
+                listed(wanted[start : start + _ROWS_AT_ONCE]),
+            ):
+                yield PassageRow(row_id, number, count, card_from_json(card), Passage(text, vector))

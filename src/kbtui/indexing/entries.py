@@ -1,0 +1,51 @@
+"""Turns documents into what the store keeps of them."""
+
+import json
+from collections.abc import Iterator, Mapping
+
+from kbtui.markup.facets import card_facets
+from kbtui.markup.keywords import detect_language, index_terms
+from kbtui.model.documents import Card, Document, FileSummary, digest, text_at
+from kbtui.model.index import CardEntry, CardTerms
+from kbtui.model.problems import Problem
+from kbtui.model.schema import Schema
+
+
+def summarise(reading: Document | Problem) -> FileSummary:
+    if isinstance(reading, Problem):
+        name = reading.path.rpartition("/")[2]
+        return FileSummary(reading.path, None, name, errors=1, skipped=reading)
+    errors = sum(problem.is_error for problem in reading.problems)
+    return FileSummary(
+        path=reading.path,
+        kb_id=reading.kb_id,
+        title=reading.title,
+        status=text_at(reading.fields, "status"),
+        type=text_at(reading.fields, "type"),
+        category=reading.category,
+        confidence=text_at(reading.fields, "confidence"),
+        id_line=reading.id_line,
+        errors=errors,
+        warnings=len(reading.problems) - errors,
+    )
+
+
+def changed_entries(
+    document: Document, stored: Mapping[str, str], schema: Schema
+) -> Iterator[CardEntry]:
+    """An entry for each card whose fingerprint is not the stored one."""
+    language = detect_language("\n".join((document.title, *(card.text for card in document.cards))))
+    for card in document.cards:
+        fingerprint = digest(language + json.dumps(vars(card)))
+        if stored.get(card.chunk_id) != fingerprint:
+            terms = _terms(card, language)
+            yield CardEntry(card, fingerprint, language, terms, card_facets(card, schema))
+
+
+def _terms(card: Card, language: str) -> CardTerms:
+    tags = card.metadata.get("tags")
+    labels = [tag for tag in tags if isinstance(tag, str)] if isinstance(tags, list) else []
+    labels += [value for values in card.selectors.values() for value in values]
+    headings = (heading for heading in card.heading_path if heading != card.doc_title)
+    texts = (card.doc_title, "\n".join(headings), card.text, ", ".join(labels))
+    return CardTerms(*(tuple(index_terms(text, language)) for text in texts))
