@@ -1,0 +1,1 @@
+"""The library that every front end calls, and the one place that wires adapters."""

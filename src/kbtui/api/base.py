@@ -1,0 +1,160 @@
+"""The way into a knowledge base."""
+
+import os
+from collections.abc import Callable, Mapping
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from kbtui.api.core import Core
+from kbtui.config.layout import Layout, find_root
+from kbtui.config.load import load_settings
+from kbtui.config.settings import Settings
+from kbtui.model.changes import ChangeSet
+from kbtui.model.errors import UsageError
+from kbtui.model.schema import Schema
+
+if TYPE_CHECKING:
+    from kbtui.api.answers import Answers
+    from kbtui.api.buffers import Buffers
+    from kbtui.api.documents import Documents
+    from kbtui.api.edits import Edits
+    from kbtui.api.evaluation import Evaluation
+    from kbtui.api.inbox import Inbox
+    from kbtui.api.index import Index
+    from kbtui.api.preview import Preview
+    from kbtui.api.search import Search
+
+
+class KnowledgeBase:
+    """Opening is cheap: each group, and all that it needs, is loaded on first use.
+
+    It may be used from several threads, and beside other processes on the same base.
+    """
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    @classmethod
+    def open(
+        cls,
+        root: str | os.PathLike[str] | None = None,
+        *,
+        settings: Mapping[str, object] | None = None,
+        today: Callable[[], date] = date.today,
+    ) -> Self:
+        """`root` defaults to the nearest base at or above the working directory.
+
+        `settings` has dotted names, and overrides `kbtui.toml` and the environment.
+        """
+        folder = find_root(Path.cwd()) if root is None else Path(root).expanduser().resolve()
+        if not folder.is_dir():
+            raise UsageError(f"{root} is not a folder; `kbtui --root {root} init` creates a base")
+        loaded = load_settings(folder, settings)
+        core = Core(Layout.of(folder, loaded.documents), loaded, today)
+        core.writer.recover()
+        return cls(core)
+
+    @classmethod
+    def create(
+        cls, root: str | os.PathLike[str], *, sample: bool = False, dry_run: bool = False
+    ) -> ChangeSet:
+        """Adds the files that a base lacks, and returns them."""
+        from kbtui.corpus.founding import plan_base
+
+        folder = Path(root).expanduser().resolve()
+        if folder.exists() and not folder.is_dir():
+            raise UsageError(f"{root} is a file, not a folder")
+        loaded = load_settings(folder)
+        layout = Layout.of(folder, loaded.documents)
+        changes = plan_base(layout, sample)
+        if not dry_run:
+            folder.mkdir(parents=True, exist_ok=True)
+            Core(layout, loaded, date.today).writer.apply(changes, undoable=False)
+        return changes
+
+    @property
+    def root(self) -> Path:
+        return self._core.layout.root
+
+    @property
+    def layout(self) -> Layout:
+        return self._core.layout
+
+    @property
+    def settings(self) -> Settings:
+        return self._core.settings
+
+    @property
+    def schema(self) -> Schema:
+        return self._core.schema
+
+    @cached_property
+    def documents(self) -> "Documents":
+        from kbtui.api.documents import Documents
+
+        return Documents(self._core)
+
+    @cached_property
+    def edits(self) -> "Edits":
+        from kbtui.api.edits import Edits
+
+        return Edits(self._core)
+
+    @cached_property
+    def buffers(self) -> "Buffers":
+        from kbtui.api.buffers import Buffers
+
+        return Buffers(self._core)
+
+    @cached_property
+    def preview(self) -> "Preview":
+        from kbtui.api.preview import Preview
+
+        return Preview(self._core)
+
+    @cached_property
+    def index(self) -> "Index":
+        from kbtui.api.index import Index
+
+        return Index(self._core)
+
+    @cached_property
+    def search(self) -> "Search":
+        from kbtui.api.search import Search
+
+        return Search(self._core)
+
+    @cached_property
+    def answers(self) -> "Answers":
+        from kbtui.api.answers import Answers
+
+        return Answers(self._core)
+
+    @cached_property
+    def evaluation(self) -> "Evaluation":
+        from kbtui.api.evaluation import Evaluation
+
+        return Evaluation(self._core)
+
+    @cached_property
+    def inbox(self) -> "Inbox":
+        from kbtui.api.inbox import Inbox
+
+        return Inbox(self._core)
+
+    def apply(self, changes: ChangeSet) -> None:
+        """Makes all of the changes or none. `edits.undo()` plans taking them back."""
+        self._core.writer.apply(changes)
+
+    def close(self) -> None:
+        if "preview" in vars(self):
+            self.preview.close()
+        self._core.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

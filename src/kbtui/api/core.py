@@ -1,0 +1,112 @@
+"""Wires the adapters to the rest. Each part is made when it is first needed."""
+
+from collections.abc import Callable
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kbtui.adapters.chroma.folder import ChromaFolder
+from kbtui.adapters.locks import ProcessLock
+from kbtui.adapters.sqlite.store import SqliteStore
+from kbtui.adapters.sqlite.vector_cache import SqliteVectorCache
+from kbtui.config.layout import Layout
+from kbtui.config.settings import Settings
+from kbtui.corpus.history import History
+from kbtui.corpus.reader import Corpus
+from kbtui.corpus.writer import Writer
+from kbtui.indexing.cards import CardSync
+from kbtui.indexing.indexer import Indexer
+from kbtui.indexing.vectors import VectorSync
+from kbtui.ports.embedding import Embedder
+
+if TYPE_CHECKING:
+    from kbtui.markup.filters import FilterParser
+    from kbtui.ports.search import KeywordIndex, VectorIndex
+
+CHROMA_FOLDER = "index/chroma"
+STORE_FILE = "index/cards.db"
+CACHE_FILE = "vectors.db"
+
+
+class Core:
+    """With `state`, the index is kept there instead of in `.kbtui/`, and `parent` lends its
+    model and its cached vectors.
+    """
+
+    def __init__(
+        self,
+        layout: Layout,
+        settings: Settings,
+        today: Callable[[], date],
+        state: Callable[[str], Path] | None = None,
+        parent: "Core | None" = None,
+    ) -> None:
+        self.layout = layout
+        self.settings = settings
+        self.today = today
+        self.state = state or layout.state
+        self.schema = settings.schema.build()
+        self.corpus = Corpus(layout, self.schema, today)
+        self.history = History(layout)
+        self.writer = Writer(layout, self.history, self._lock("files", "changing files"))
+        self.store = SqliteStore(lambda: self.state(STORE_FILE))
+        self.cache: SqliteVectorCache = SqliteVectorCache(
+            lambda: self.state(CACHE_FILE), parent.cache if parent else None
+        )
+        self.embedder: Embedder = parent.embedder if parent else _embedder(settings, layout)
+        self.chroma = ChromaFolder(
+            lambda: self.state(CHROMA_FOLDER),
+            settings.index.collection,
+            self.store,
+            self._lock("chroma", "using the Chroma collection"),
+        )
+        self.indexer = Indexer(
+            corpus=self.corpus,
+            store=self.store,
+            cards=CardSync(self.corpus, self.store),
+            vectors=VectorSync(self.store, self.cache, self.embedder),
+            embedder=self.embedder,
+            publisher=self.chroma,
+            cards_lock=self._lock("cards", "reading changed files"),
+            vectors_lock=self._lock("vectors", "embedding"),
+        )
+
+    @cached_property
+    def keywords(self) -> "KeywordIndex":
+        from kbtui.adapters.sqlite.keywords import SqliteKeywords
+
+        return SqliteKeywords(self.store)
+
+    @cached_property
+    def vectors(self) -> "VectorIndex":
+        from kbtui.adapters.chroma.vectors import ChromaVectors
+        from kbtui.adapters.sqlite.vectors import ExactVectors
+
+        exact, choice = ExactVectors(self.store), self.settings.index.vector_search
+        if choice == "exact":
+            return exact
+        return ChromaVectors(self.chroma, self.store, exact, always=choice == "chroma")
+
+    def filter_parser(self) -> "FilterParser":
+        from kbtui.markup.filters import FilterParser
+
+        return FilterParser(self.schema, self.store.cards.facet_keys())
+
+    def close(self) -> None:
+        self.chroma.close()
+        self.store.close()
+        self.cache.close()
+
+    def _lock(self, name: str, activity: str) -> ProcessLock:
+        return ProcessLock(lambda: self.state(f"locks/{name}.lock"), activity)
+
+
+def _embedder(settings: Settings, layout: Layout) -> Embedder:
+    if settings.embedding.chosen_engine == "onnx":
+        from kbtui.adapters.models.onnx import OnnxEmbedder
+
+        return OnnxEmbedder(settings.embedding, layout.root)
+    from kbtui.adapters.models.torch import SentenceTransformersEmbedder
+
+    return SentenceTransformersEmbedder(settings.embedding, layout.root)

@@ -1,0 +1,44 @@
+"""Reading and checking documents. Nothing here writes, or needs the index."""
+
+from collections.abc import Sequence
+
+from kbtui.api.core import Core
+from kbtui.config.layout import DOCUMENT_SUFFIXES
+from kbtui.corpus.survey import Survey, all_problems, survey
+from kbtui.model.documents import Document
+from kbtui.model.errors import KbError
+from kbtui.model.problems import Problem
+from kbtui.model.progress import OnProgress, ignore_progress
+
+
+class Documents:
+    """A *name* is a file, a folder or a `kb_id`. No names at all means the whole base."""
+
+    def __init__(self, core: Core) -> None:
+        self._corpus = core.corpus
+
+    def paths(self, names: Sequence[str] = ()) -> list[str]:
+        return self._corpus.resolve(names) if names else self._corpus.paths()
+
+    def path(self, name: str) -> str:
+        return self._corpus.resolve_one(name)
+
+    def is_file(self, name: str) -> bool:
+        return name.lower().endswith(DOCUMENT_SUFFIXES) and any(
+            map(self._corpus.exists, self._corpus.candidates(name))
+        )
+
+    def get(self, name: str) -> Document:
+        reading = self._corpus.read(self.path(name))
+        if not isinstance(reading, Document):
+            raise KbError(str(reading or f"{name} no longer exists"))
+        return reading
+
+    def read(self, names: Sequence[str] = (), on_progress: OnProgress = ignore_progress) -> Survey:
+        """The documents with their cards, and the files that search skips."""
+        return survey(self._corpus, self._corpus.resolve(names) if names else None, on_progress)
+
+    def validate(
+        self, names: Sequence[str] = (), on_progress: OnProgress = ignore_progress
+    ) -> list[Problem]:
+        return all_problems(self._corpus, self.read(names, on_progress))

@@ -1,0 +1,104 @@
+"""Building the index, and asking what is in it."""
+
+from collections import Counter
+
+from kbtui.api.core import CHROMA_FOLDER, Core
+from kbtui.indexing.indexer import FOREVER, LAST_REBUILD_NOTE
+from kbtui.model.documents import FileSummary
+from kbtui.model.errors import UnavailableError
+from kbtui.model.index import IndexStats, RebuildReport, SyncReport
+from kbtui.model.progress import OnProgress, ignore_progress
+
+_COUNTED_FIELDS = ("type", "category", "status", "confidence")
+_NO_VALUE = "(none)"
+
+
+class Index:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._indexer = core.indexer
+
+    def rebuild(
+        self,
+        *,
+        full: bool = False,
+        keyword_only: bool = False,
+        on_progress: OnProgress = ignore_progress,
+    ) -> RebuildReport:
+        """Takes in every change. `full` remakes the index, though from cached vectors.
+
+        Without a model, keywords are still indexed and the report says why the rest is not.
+        """
+        if full:
+            self._indexer.remake_cards(on_progress)
+        self.sync_keywords(on_progress)
+        embedded, unavailable = 0, None
+        try:
+            if not keyword_only:
+                embedded = self.sync_vectors(on_progress)
+                self.publish(on_progress)
+        except UnavailableError as error:
+            unavailable = str(error)
+        self._indexer.mark_rebuilt()
+        return RebuildReport(self.stats(), embedded, unavailable)
+
+    def sync(
+        self, *, with_vectors: bool = True, on_progress: OnProgress = ignore_progress
+    ) -> SyncReport:
+        """What a search does first: it embeds only a few cards, and waits for no other writer."""
+        return self._indexer.sync_quickly(with_vectors, on_progress)
+
+    def sync_keywords(self, on_progress: OnProgress = ignore_progress) -> int:
+        """The first step of a rebuild. Returns the number of files that had changed."""
+        return self._indexer.sync_cards(FOREVER, on_progress)
+
+    def sync_vectors(
+        self, on_progress: OnProgress = ignore_progress, *, first: str | None = None
+    ) -> int:
+        """The second step, starting with the document whose `kb_id` is `first`."""
+        ahead = self._indexer.embed_document(first, on_progress) if first else 0
+        return ahead + self._indexer.sync_vectors(FOREVER, on_progress)
+
+    def publish(self, on_progress: OnProgress = ignore_progress) -> None:
+        """The last step: brings the Chroma collection into step."""
+        self._indexer.publisher.publish(FOREVER, on_progress)
+
+    def generation(self) -> str:
+        """Changes whenever the index does, by this process or another."""
+        return self._core.store.generation()
+
+    def files(self) -> list[FileSummary]:
+        """Every file as of the last sync."""
+        return self._core.store.files.summaries()
+
+    def card_count(self) -> int:
+        return self._core.store.cards.count()
+
+    def stats(self) -> IndexStats:
+        core, store = self._core, self._core.store
+        chroma = core.state(CHROMA_FOLDER)
+        with store.reading():
+            files = store.files.summaries()
+            indexed = [file for file in files if not file.skipped]
+            skipped = [file.skipped for file in files if file.skipped]
+            has_vectors = self._indexer.vectors.is_usable()
+            return IndexStats(
+                collection_name=core.settings.index.collection,
+                chroma_path=core.layout.relative(chroma) or str(chroma),
+                embedding_model=core.embedder.name,
+                embedding_engine=core.settings.embedding.chosen_engine,
+                embedding_dimensions=(store.passages.dimensions() if has_vectors else None)
+                or core.embedder.declared_dimensions(),
+                last_rebuild=store.note(LAST_REBUILD_NOTE),
+                document_count=len(indexed),
+                chunk_count=store.cards.count(),
+                passage_count=store.passages.count() if has_vectors else 0,
+                chunks_without_vectors=self._indexer.vectors.waiting_count(),
+                error_count=sum(file.errors for file in indexed),
+                skipped=tuple(sorted((*skipped, *self._indexer.cards.unreachable()))),
+                counts={name: _count(indexed, name) for name in _COUNTED_FIELDS},
+            )
+
+
+def _count(files: list[FileSummary], name: str) -> dict[str, int]:
+    return dict(Counter(getattr(file, name) or _NO_VALUE for file in files).most_common())

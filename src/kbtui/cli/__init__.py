@@ -1,0 +1,1 @@
+"""The headless front end: parses arguments and prints results."""

@@ -1,0 +1,37 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from kbtui.cli.options import with_session
+from kbtui.cli.session import Session
+from kbtui.cli.shapes import card_json
+from kbtui.model.documents import Card
+from kbtui.model.terminal import counted, one_line, printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+@click.command("chunks")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@with_session
+def command(session: Session, paths: tuple[str, ...]) -> int:
+    """Show the cards that documents are cut into."""
+    with session.progress() as on_progress:
+        found = session.base.documents.read(paths, on_progress)
+    cards = [card for document in found.documents for card in document.cards]
+    session.result(list(map(card_json, cards)), lambda console: _render(console, cards))
+    session.warn(*(f"skipped {problem}" for problem in found.skipped))
+    return int(bool(found.skipped))
+
+
+def _render(console: "Console", cards: list[Card]) -> None:
+    from rich.padding import Padding
+
+    for card in cards:
+        selectors = (f"{key}={','.join(values)}" for key, values in card.selectors.items())
+        place = f"{card.file_path}:{card.line_start}-{card.line_end}"
+        console.print(one_line(card.chunk_id), style="bold", soft_wrap=True)
+        console.print(one_line(" ".join((place, card.claim_type or "", *selectors))), style="dim")
+        console.print(Padding(printable(card.text), (0, 0, 1, 2), expand=False))
+    console.print(counted(len(cards), "card"))

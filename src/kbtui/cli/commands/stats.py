@@ -1,0 +1,47 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from kbtui.cli.options import no_sync_option, with_session
+from kbtui.cli.session import Session
+from kbtui.cli.shapes import index_json
+from kbtui.model.index import IndexStats
+from kbtui.model.terminal import one_line
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+@click.command("stats")
+@no_sync_option
+@with_session
+def command(session: Session, no_sync: bool) -> int:
+    """Describe the index, and count documents by type, category, status and confidence."""
+    index = session.base.index
+    if not no_sync:
+        with session.progress() as on_progress:
+            session.warn(*index.sync(with_vectors=False, on_progress=on_progress).notes)
+    stats = index.stats()
+    counts = {f"by_{name}": values for name, values in stats.counts.items()}
+    session.result({**index_json(stats), **counts}, lambda console: _render(console, stats))
+    return 0
+
+
+def _render(console: "Console", stats: IndexStats) -> None:
+    from rich.table import Table
+
+    size = f", {stats.embedding_dimensions} dimensions" if stats.embedding_dimensions else ""
+    rows = {
+        "documents": f"{stats.document_count:,} indexed, {len(stats.skipped):,} skipped",
+        "cards": f"{stats.chunk_count:,}, of which {stats.chunks_without_vectors:,} lack vectors",
+        "model": f"{stats.embedding_model} ({stats.embedding_engine}{size})",
+        "collection": f"{stats.collection_name} in {stats.chroma_path}",
+        "last rebuild": stats.last_rebuild or "never",
+    }
+    for name, counts in stats.counts.items():
+        rows[name] = ", ".join(f"{value} {count:,}" for value, count in counts.items())
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold")
+    for name, text in rows.items():
+        table.add_row(name, one_line(text))
+    console.print(table)

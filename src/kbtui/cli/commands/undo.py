@@ -1,0 +1,18 @@
+import click
+
+from kbtui.cli.changes import carry_out
+from kbtui.cli.options import dry_run_option, with_session
+from kbtui.cli.session import Session
+
+
+@click.command("undo")
+@click.option("--skip-changed", is_flag=True, help="Leave files whose later edits are in the way.")
+@dry_run_option
+@with_session
+def command(session: Session, skip_changed: bool, dry_run: bool) -> int:
+    """Take back the latest change that kbtui made to files. Repeat to go further back."""
+    changes = session.base.edits.undo(skip_changed=skip_changed)
+    status = carry_out(session, changes, dry_run)
+    if changes.refused and not skip_changed:
+        session.warn("nothing was undone; --skip-changed undoes the rest and leaves those files")
+    return status

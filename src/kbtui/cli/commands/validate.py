@@ -1,0 +1,56 @@
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from kbtui.cli.changes import render_changes
+from kbtui.cli.options import dry_run_option, with_session
+from kbtui.cli.session import Session
+from kbtui.cli.shapes import problem_json
+from kbtui.model.problems import Problem
+from kbtui.model.terminal import counted, one_line
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+@click.command("validate")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--fix", is_flag=True, help="Give copies their own kb_id, and tidy dates.")
+@dry_run_option
+@with_session
+def command(session: Session, paths: tuple[str, ...], fix: bool, dry_run: bool) -> int:
+    """Check documents. Exits with 1 if any has an error."""
+    base = session.base
+    changes = base.edits.fix(paths) if fix else None
+    if changes and not dry_run:
+        base.apply(changes)
+    with session.progress() as on_progress:
+        problems = base.documents.validate(paths, on_progress)
+    value: dict[str, Any] = {"problems": list(map(problem_json, problems))}
+    if changes:
+        session.warn(*(f"{each.path}: not fixed: {each.message}" for each in changes.refused))
+        value |= {"changed": changes.paths, **({"diff": changes.diff()} if dry_run else {})}
+
+    def render(console: "Console") -> None:
+        if changes:
+            render_changes(console, changes, dry_run)
+        _render_problems(console, problems)
+
+    session.result(value, render)
+    return int(any(problem.is_error for problem in problems))
+
+
+def _render_problems(console: "Console", problems: list[Problem]) -> None:
+    from rich.text import Text
+
+    for problem in problems:
+        line = Text.assemble(
+            (one_line(f"{problem.path}:{problem.line}:"), "bold"),
+            (f" {problem.severity}: ", "red" if problem.is_error else "yellow"),
+            one_line(problem.message),
+            (f" [{problem.code}]", "dim"),
+        )
+        console.print(line, soft_wrap=True)
+    errors = sum(problem.is_error for problem in problems)
+    totals = f"{counted(errors, 'error')}, {counted(len(problems) - errors, 'warning')}."
+    console.print(totals if problems else "No problems.")

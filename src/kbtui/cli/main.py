@@ -1,0 +1,101 @@
+"""The `kbtui` command: finds the subcommand, and turns failures into exit statuses."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import TypeAlias
+
+import click
+
+from kbtui.cli import commands
+from kbtui.cli.options import common_options
+from kbtui.cli.session import Session
+from kbtui.model.errors import KbError, UnavailableError
+from kbtui.model.spelling import did_you_mean
+
+OpenApp: TypeAlias = Callable[[Path | None, str | None], int]
+
+_INTERRUPTED = 130
+_EXAMPLES = """\b
+Examples:
+  kbtui init --sample            start a base with the sample documents
+  kbtui                          open the app
+  kbtui query "lost luggage"     search from the shell
+  kbtui --root ~/notes validate  check any folder of Markdown files
+"""
+
+
+class _Commands(click.Group):
+    """Imports only the command that is run."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        folder = Path(commands.__file__).parent
+        return sorted(file.stem for file in folder.glob("[a-z]*.py"))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        names = self.list_commands(ctx)
+        if cmd_name in names:
+            found: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
+            return found
+        if ctx.resilient_parsing or cmd_name.startswith("-"):
+            return None
+        raise click.UsageError(f"there is no command '{cmd_name}'{did_you_mean(cmd_name, names)}")
+
+
+def build(open_app: OpenApp) -> click.Group:
+    @click.group(
+        cls=_Commands,
+        invoke_without_command=True,
+        epilog=_EXAMPLES,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    @common_options
+    @click.option("--open", "document", metavar="PATH", help="Open the app at this document.")
+    @click.option("--headless", is_flag=True, help="Run a command and never the app. Optional.")
+    @click.version_option(package_name="kbtui", message="%(package)s %(version)s")
+    @click.pass_context
+    def kbtui(context: click.Context, document: str | None, headless: bool) -> int:
+        """A workbench for a knowledge base kept as Markdown files. With no command, the app."""
+        session: Session = context.obj
+        if context.invoked_subcommand:
+            if document:
+                raise click.UsageError("--open is for the app, so it takes no command")
+            return 0
+        if headless or session.as_json:
+            raise click.UsageError("name a command; `kbtui --help` lists them")
+        return open_app(session.root, document)
+
+    return kbtui
+
+
+def run(arguments: Sequence[str], open_app: OpenApp) -> int:
+    # Known before parsing, so that a usage error is reported in the form asked for.
+    session = Session(as_json="--json" in arguments)
+    try:
+        status = build(open_app).main(arguments, "kbtui", standalone_mode=False, obj=session)
+        sys.stdout.flush()
+        return int(status or 0)
+    except click.ClickException as error:
+        return session.fail(error.format_message(), error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        return session.fail("interrupted; finished work is kept", _INTERRUPTED)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except Exception as error:
+        if session.debug:
+            raise
+        return session.fail(*_explain(error))
+    finally:
+        session.close()
+
+
+def _explain(error: Exception) -> tuple[str, int]:
+    if isinstance(error, KbError):
+        return str(error), error.exit_status
+    if isinstance(error, OSError):
+        where = f"{error.filename}: " if error.filename else ""
+        return f"{where}{error.strerror or error}", UnavailableError.exit_status
+    return f"unexpected {type(error).__name__}: {error} (--debug shows where)", 1

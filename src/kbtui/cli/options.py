@@ -1,0 +1,63 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from datetime import date
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from kbtui.markup.dates import DateError, parse_date
+
+Decorated = TypeVar("Decorated", bound=Callable[..., Any])
+
+
+def _keep_in_session(context: click.Context, option: click.Parameter, value: object) -> None:
+    if value and option.name and context.obj:
+        setattr(context.obj, option.name, value)
+
+
+def common_options(function: Decorated) -> Decorated:
+    """These may stand before or after the command's name."""
+    kept: dict[str, Any] = {"expose_value": False, "callback": _keep_in_session}
+    for option in (
+        click.option("--debug", is_flag=True, help="Show a traceback on failure.", **kept),
+        click.option("--json", "as_json", is_flag=True, help="Print one JSON value.", **kept),
+        click.option(
+            "--root",
+            type=click.Path(path_type=Path, readable=False),
+            metavar="DIR",
+            help="The base. By default, the nearest one upwards.",
+            **kept,
+        ),
+    ):
+        function = option(function)
+    return function
+
+
+def with_session(function: Callable[..., int]) -> Callable[..., int]:
+    """Goes last on a command, which then takes the session first and returns its exit status."""
+    return common_options(click.pass_obj(function))
+
+
+class Day(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+    name = "date"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> date:
+        try:
+            return parse_date(str(value))
+        except DateError as error:
+            self.fail(f"'{value}' {error}", param, ctx)
+
+
+dry_run_option = click.option("--dry-run", is_flag=True, help="Print the diff and change nothing.")
+filter_option = click.option(
+    "--filter",
+    "filters",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Also !=, >= and <=. Commas mean any of; repeating it means all of.",
+)
+no_sync_option = click.option(
+    "--no-sync", is_flag=True, help="Use the index as it is, without looking for changed files."
+)

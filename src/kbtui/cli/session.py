@@ -1,0 +1,72 @@
+"""One run of a command. It alone writes to standard output and standard error."""
+
+import json
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from kbtui.cli.progress import progress_display
+from kbtui.model.progress import OnProgress
+from kbtui.model.terminal import printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from kbtui.api.base import KnowledgeBase
+
+
+class Session:
+    def __init__(self, as_json: bool) -> None:
+        self.as_json = as_json
+        self.root: Path | None = None
+        self.debug = False
+        self._has_printed = False
+        self._warned: set[str] = set()
+
+    @cached_property
+    def base(self) -> "KnowledgeBase":
+        from kbtui.api.base import KnowledgeBase
+
+        return KnowledgeBase.open(self.root)
+
+    @cached_property
+    def _console(self) -> "Console":
+        from rich.console import Console
+
+        if hasattr(sys.stdout, "reconfigure"):
+            sys.stdout.reconfigure(errors="replace")
+        return Console(markup=False, highlight=False, emoji=False)
+
+    def result(self, value: Any, render: Callable[["Console"], object]) -> None:
+        """Prints `value` for a script, or lets `render` draw it for a person."""
+        if self.as_json:
+            self.json_line(value)
+        else:
+            render(self._console)
+
+    def json_line(self, value: Any) -> None:
+        self._has_printed = True
+        print(json.dumps(value), flush=True)
+
+    def warn(self, *messages: str) -> None:
+        """Says each thing once."""
+        for message in messages:
+            if message not in self._warned:
+                self._warned.add(message)
+                print(printable(f"kbtui: {message}"), file=sys.stderr)
+
+    def fail(self, message: str, status: int) -> int:
+        self.warn(message)
+        if self.as_json and not self._has_printed:
+            self.json_line({"error": message, "exit_status": status})
+        return status
+
+    def progress(self) -> AbstractContextManager[OnProgress]:
+        return progress_display()
+
+    def close(self) -> None:
+        if "base" in vars(self):
+            self.base.close()
