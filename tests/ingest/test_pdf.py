@@ -80,7 +80,7 @@ UPRIGHT = [rule(x, 200, x, 260) for x in (72, 192, 312, 432)]
 @pytest.mark.parametrize(
     "rules",
     [LEVEL + UPRIGHT, LEVEL, [*LEVEL[:2], LEVEL[3]], []],
-    ids=["grid", "rows", "head", "none"],,
+    ids=["grid", "rows", "head", "none"],
 )
 def test_a_table_is_found_however_it_is_ruled(rules):
     markdown = read([lines(72, 150, *PROSE), *rules, *CELLS, lines(72, 300, *PROSE)]).markdown

@@ -78,8 +78,6 @@ class Material:
     schema: Schema = field(default_factory=Schema)
     vocabulary: Mapping[str, Mapping[str, tuple[str, ...]]] = field(default_factory=dict)
     neighbours: tuple[Neighbour, ...] = ()
-    #: Every folder of the tree that holds documents, but the inbox.
-    folders: tuple[str, ...] = ()
     found: tuple[Suggestion, ...] = ()
 
     @property

@@ -13,6 +13,8 @@ from kbtui.model.schema import SELECTOR_GROUPS
 _HALVING_STEP = 0.07
 _LEAST_SIMILARITY = 0.2
 _MOST_TAGS = 4
+_NAMED_IN_TITLE = 3
+_CLOSE = 0.6
 
 
 class NeighbourExtractor:
@@ -47,6 +49,9 @@ def _vote(
 def _folders(material: Material, is_near: bool) -> Iterator[Suggestion]:
     """The top folder is voted on first, since its subfolders would split the vote."""
     tops = _vote(material.neighbours, lambda each: [each.folder.partition("/")[0]])
+    tops.sort(
+        key=lambda vote: -vote[1] * (_NAMED_IN_TITLE if _used(vote[0], material.title) else 1)
+    )
     for rank, (top, _, voters) in enumerate(tops[:3]):
         folder, named_for = _subfolder(material, top, voters)
         yield Suggestion(FOLDER, folder or ".", _like(voters) + named_for, is_near and rank == 0)
@@ -67,7 +72,10 @@ def _subfolder(material: Material, top: str, voters: Sequence[Neighbour]) -> tup
         else:
             places[voter.path] = (parent, "")
     _, share, backers = _vote(voters, lambda each: [places[each.path][0]])[0]
-    return max(places[each.path] for each in backers) if share > 0.4 else (top, "")
+    folder, named_for = max(places[each.path] for each in backers)
+    # One loosely related document does not show that its subfolder is this one's too.
+    is_backed = named_for or len(backers) > 1 or backers[0].similarity >= _CLOSE
+    return (folder, named_for) if share > 0.4 and is_backed else (top, "")
 
 
 def _selector_fields(neighbour: Neighbour) -> list[str]:
@@ -85,12 +93,17 @@ def _tags(material: Material, is_near: bool) -> Iterator[Suggestion]:
     votes = _vote(material.neighbours, lambda each: _values(each.fields, "tags"))
     fitting = []
     for tag, share, voters in votes:
-        words = (re.escape(word.removesuffix("s") or word) for word in re.split(r"[-_ ]+", tag))
-        used = re.search(r"\b" + r"s?[-_\s]".join(words) + r"s?\b", material.whole, re.IGNORECASE)
+        used = _used(tag, material.whole)
         if (used and share > 0.05) or (share > 0.5 and len(voters) > 1):
             support = _like(voters) + (f"; {material.quote(*used.span(), 20)}" if used else "")
             fitting.append(Suggestion("tags", tag, support, is_near and bool(used) and share > 0.2))
     yield from sorted(fitting, key=lambda each: not each.sure)[:_MOST_TAGS]
+
+
+def _used(name: str, text: str) -> re.Match[str] | None:
+    """Where the text has the words of a tag's or folder's name, in the singular or plural."""
+    words = [re.escape(word.removesuffix("s") or word) for word in re.findall(r"[^\W_]+", name)]
+    return re.search(r"\b" + r"s?[-_\s]".join(words) + r"s?\b", text, re.I) if words else None
 
 
 def _values(fields: Mapping[str, Value], name: str) -> list[str]:

@@ -13,6 +13,7 @@ _MARKDOWN_SIGNS = re.compile(r"\A\s*(?:---|\+\+\+)\n[\w.-]+\s*[:=]|^#{1,6} \S|^`
 _BULLET = re.compile(rf"^([ \t]*)(?:[{BULLETS}][ \t]*|–[ \t]+)", re.MULTILINE)
 _NOT_A_HEADING = re.compile(r"[-*+>|=~_\"“(\[]|.*[.,;!…。，、！\"”]$|.*(?:://|@|\t|: \S)")
 _UNDERLINE = re.compile(r"([=-])\1{2,}\s*")
+_OPENING_RULE = re.compile(r"\A\s*-{3,}[ \t]*\n(?!(?:\s*+#.*)*+\s*+(?:---|[\w\"'.-]+ ?:))")
 _MOST_HEADING_WORDS = 9
 
 
@@ -21,7 +22,7 @@ class MarkdownReader:
     media_types = ("text/markdown", "text/x-markdown")
 
     def read(self, source: Source, options: ReadOptions) -> Reading:
-        return Reading(decode(source))
+        return Reading(_without_opening_rule(decode(source)))
 
 
 class TextReader:
@@ -29,7 +30,7 @@ class TextReader:
     media_types = ("text/plain",)
 
     def read(self, source: Source, options: ReadOptions) -> Reading:
-        text = decode(source)
+        text = _without_opening_rule(decode(source))
         if _MARKDOWN_SIGNS.search(text):
             return Reading(text)
         text = _BULLET.sub(r"\1- ", text.replace("\f", "\n\n"))
@@ -47,6 +48,11 @@ def decode(source: Source) -> str:
         return as_lf(TextFile.decode(source.data).text)
     except MarkupError as error:
         raise UnreadableError(f"line {error.line}: {error.message}") from None
+
+
+def _without_opening_rule(text: str) -> str:
+    """A `---` above prose is a rule, and would be taken for the start of frontmatter."""
+    return _OPENING_RULE.sub("", text)
 
 
 def _structured(block: str, following: str) -> str:

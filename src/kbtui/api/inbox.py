@@ -1,0 +1,175 @@
+"""Taking material in and deciding on it. Each plan is a value for `KnowledgeBase.apply`."""
+
+import posixpath
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kbtui.api.core import Core
+from kbtui.indexing.indexer import FEW_CARDS, FOREVER
+from kbtui.model.changes import ChangeSet
+from kbtui.model.documents import INBOX, Card
+from kbtui.model.errors import EditRefusedError, UnavailableError, UsageError
+from kbtui.model.index import Passage
+from kbtui.model.ingest import Source
+from kbtui.model.progress import Meter, OnProgress, ignore_progress
+from kbtui.model.triage import Approve, Decision, Intake, Provenance, QueueItem, Review
+
+if TYPE_CHECKING:
+    from kbtui.ingest.review import Reviewer
+    from kbtui.ports.ingest import Plugins
+
+
+class Inbox:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    def ingest(
+        self,
+        sources: Sequence[str | PathLike[str] | Source],
+        provenance: Provenance | None = None,
+        on_progress: OnProgress = ignore_progress,
+    ) -> Intake:
+        """A source is a file, a folder, an http(s) URL, or bytes in a `Source`."""
+        from kbtui.adapters.web import fetch
+        from kbtui.ingest.draft import checked
+        from kbtui.ingest.pipeline import Pipeline
+        from kbtui.ingest.seen import Seen
+        from kbtui.ports.ingest import ReadOptions
+
+        core, settings = self._core, self._core.settings
+        given = checked(provenance or Provenance(), core.schema)
+        core.indexer.sync_cards(FOREVER, on_progress)
+        pipeline = Pipeline(
+            corpus=core.corpus,
+            plugins=self._plugins,
+            options=ReadOptions(settings.ingest, settings.pdf_markdown),
+            fetch=lambda url: fetch(url, settings.ingest),
+            seen=Seen(core.corpus, core.store.cards),
+            taken_ids={file.kb_id for file in core.store.files.summaries() if file.kb_id},
+        )
+        named = [each if isinstance(each, Source) else fspath(each) for each in sources]
+        return pipeline.plan(named, given, on_progress)
+
+    def queue(self) -> list[QueueItem]:
+        """What waits, as of the last sync, whether it was ingested or dropped in by hand."""
+        return [
+            QueueItem(file.path, file.title, file.kb_id, is_broken=file.kb_id is None)
+            for file in self._core.store.files.summaries()
+            if self._category(file.path) == INBOX
+        ]
+
+    def unconverted(self) -> list[Path]:
+        """Files in other formats that lie in the inbox, and from which nothing was ingested yet."""
+        from kbtui.ingest.seen import Seen
+
+        return Seen(self._core.corpus, self._core.store.cards).unconverted()
+
+    def find(self, name: str) -> str:
+        """The key of the waiting item with this `kb_id`, path or file name."""
+        self._core.indexer.sync_cards(FOREVER, ignore_progress)
+        for item in self.queue():
+            file_name = posixpath.basename(item.key)
+            if name == item.kb_id or (name == file_name and not self._core.corpus.exists(name)):
+                return item.key
+        path = self._core.corpus.resolve_one(name)
+        if self._category(path) != INBOX:
+            raise UsageError(f"{path} is not in the inbox")
+        return path
+
+    def filed(self, name: str) -> str:
+        """The path of a document outside the inbox. Its `kb_id` may also be on a waiting copy."""
+        claimants = self._core.store.files.claimants(name)
+        filed = (path for path in claimants if self._category(path) != INBOX)
+        return next(filed, None) or self._core.corpus.resolve_one(name)
+
+    def folders(self) -> list[str]:
+        """The folders of the tree that an item could be filed in, as of the last sync."""
+        paths = (file.path for file in self._core.store.files.summaries())
+        tree_paths = (
+            self._core.layout.tree_path_of(p) for p in paths if self._category(p) != INBOX
+        )
+        parts = {tuple(path.split("/")[:-1]) for path in tree_paths}
+        found = {"/".join(each[:depth]) for each in parts for depth in range(1, len(each) + 1)}
+        return sorted(found | set(self._core.schema.categories))
+
+    def review(self, key: str) -> Review:
+        """Suggestions and near documents. A filed document's path gives them as if it waited."""
+        return self._reviewer().review(key)
+
+    def reviews(self, on_progress: OnProgress = ignore_progress) -> Iterator[Review]:
+        queue, reviewer = self.queue(), self._reviewer()
+        meter = Meter(on_progress, "reading", len(queue))
+        for item in queue:
+            # Someone else may have decided on it meanwhile.
+            with suppress(EditRefusedError):
+                yield reviewer.review(item.key)
+            meter.advance(1)
+
+    def decide(self, decisions: Sequence[Decision]) -> ChangeSet:
+        """One set of changes for all the decisions, so that one undo takes them all back."""
+        from kbtui.ingest.decisions import Planner
+
+        self._core.indexer.sync_cards(FOREVER, ignore_progress)
+        settled = [self._settled(each) if isinstance(each, Approve) else each for each in decisions]
+        return Planner(self._core.corpus, self._core.store.files).plan(settled)
+
+    def adopt(
+        self, names: Sequence[str] = (), on_progress: OnProgress = ignore_progress
+    ) -> ChangeSet:
+        """Adds the missing required fields to the named documents, or to all."""
+        from kbtui.ingest.adopt import plan_adoption
+
+        corpus = self._core.corpus
+        return plan_adoption(
+            corpus, corpus.resolve(names) if names else corpus.paths(), on_progress
+        )
+
+    def _settled(self, approval: Approve) -> Approve:
+        if approval.folder is None and approval.replaces:
+            beside = posixpath.dirname(self._core.layout.tree_path_of(approval.replaces))
+            approval = replace(approval, folder=beside or ".")
+        if None in (approval.folder, approval.accepted) and self._core.corpus.exists(approval.key):
+            review = self.review(approval.key)
+            accepted = review.accepted if approval.accepted is None else approval.accepted
+            return replace(approval, folder=approval.folder or review.folder, accepted=accepted)
+        return approval
+
+    @cached_property
+    def _plugins(self) -> "Plugins":
+        from kbtui.adapters.plugins import load_plugins
+
+        return load_plugins(self._core.settings.ingest.disabled_plugins)
+
+    def _reviewer(self) -> "Reviewer":
+        from kbtui.ingest.nearness import Nearness
+        from kbtui.ingest.review import Reviewer
+        from kbtui.ingest.seen import Seen
+
+        core = self._core
+        nearness = Nearness(core.layout, core.store, core.keywords, core.vectors, self._passages_of)
+        seen = Seen(core.corpus, core.store.cards)
+        return Reviewer(core.corpus, self._plugins, core.settings.ingest.vocabulary, nearness, seen)
+
+    def _passages_of(self, cards: Sequence[Card]) -> Mapping[str, Sequence[Passage]]:
+        """From the index where it is current. Like a search, it embeds only a few cards itself."""
+        store, vectors = self._core.store, self._core.indexer.vectors
+        if not vectors.is_usable() or not store.passages.count():
+            return {}
+        indexed = store.cards.get([card.chunk_id for card in cards])
+        keys = {chunk_id: card.meaning_key for chunk_id, card in indexed.items()}
+        current = [card.chunk_id for card in cards if keys.get(card.chunk_id) == card.meaning_key]
+        found = dict(store.passages.of_cards(current))
+        missing = [card for card in cards if card.chunk_id not in found]
+        if 0 < len(missing) <= FEW_CARDS:
+            with suppress(UnavailableError):
+                found |= vectors.passages_of(missing)[0]
+        return found
+
+    def _category(self, path: str) -> str:
+        folder, slash, _ = self._core.layout.tree_path_of(path).partition("/")
+        return folder.lower() if slash else ""

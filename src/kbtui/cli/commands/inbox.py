@@ -1,0 +1,159 @@
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from kbtui.cli.changes import report
+from kbtui.cli.options import dry_run_option, with_session
+from kbtui.cli.session import Session
+from kbtui.model.schema import Schema
+from kbtui.model.terminal import one_line
+from kbtui.model.triage import Approve, Decision, Merge, Reject, Review
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+@click.group("inbox")
+def command() -> None:
+    """Review what waits in the inbox. An ID is a kb_id or a path."""
+
+
+@command.command("list")
+@with_session
+def list_items(session: Session) -> int:
+    """Each waiting item, with its suggested folder and fields and the documents nearest to it."""
+    base = session.base
+    with session.progress() as on_progress:
+        session.warn(*base.index.sync(on_progress=on_progress).notes)
+        reviews = list(base.inbox.reviews(on_progress))
+    session.warn(*(note for review in reviews for note in review.notes))
+    for file in base.inbox.unconverted():
+        session.warn(
+            f"{base.layout.relative(file)} is not Markdown; `kbtui ingest` makes a draft of it"
+        )
+    value = [_as_json(review, base.schema) for review in reviews]
+    session.result(value, lambda console: _render(console, reviews, base.schema))
+    return 0
+
+
+@command.command("approve", epilog="Example: kbtui inbox approve club-suite --to airlines/BA")
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@click.option("--to", "folder", metavar="FOLDER", help="In the tree. By default, as suggested.")
+@click.option("--replaces", metavar="ID", help="An older document, which becomes deprecated.")
+@click.option("--as-is", is_flag=True, help="Add none of the suggested fields.")
+@dry_run_option
+@with_session
+def approve(
+    session: Session,
+    ids: tuple[str, ...],
+    folder: str | None,
+    replaces: str | None,
+    as_is: bool,
+    dry_run: bool,
+) -> int:
+    """Validate items, file them, mark them reviewed and index them."""
+    inbox = session.base.inbox
+    if replaces and len(ids) > 1:
+        raise click.UsageError("only one item can replace a document")
+    keys = [inbox.find(name) for name in ids]
+    older = inbox.filed(replaces) if replaces else None
+    with session.progress() as on_progress:
+        session.warn(*session.base.index.sync(on_progress=on_progress).notes)
+    approvals = [Approve(key, folder, () if as_is else None, replaces=older) for key in keys]
+    return _decide(session, approvals, dry_run)
+
+
+@command.command("reject")
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@click.option("--reason", required=True, help="Kept with the item, and shown if it comes again.")
+@dry_run_option
+@with_session
+def reject(session: Session, ids: tuple[str, ...], reason: str, dry_run: bool) -> int:
+    """Archive items in inbox/.rejected/."""
+    return _decide(
+        session, [Reject(session.base.inbox.find(name), reason) for name in ids], dry_run
+    )
+
+
+@command.command("merge")
+@click.argument("name", metavar="ID")
+@click.option("--into", required=True, metavar="ID", help="The filed document that gains them.")
+@click.option("--card", "cards", multiple=True, metavar="SLUG", help="Only this card. Repeatable.")
+@dry_run_option
+@with_session
+def merge(session: Session, name: str, into: str, cards: tuple[str, ...], dry_run: bool) -> int:
+    """Move an item's cards into an existing document, with their source as evidence."""
+    inbox = session.base.inbox
+    return _decide(session, [Merge(inbox.find(name), inbox.filed(into), cards or None)], dry_run)
+
+
+def _decide(session: Session, decisions: Sequence[Decision], dry_run: bool) -> int:
+    base = session.base
+    changes = base.inbox.decide(decisions)
+    if changes.changes and not dry_run:
+        base.apply(changes)
+        with session.progress() as on_progress:
+            session.warn(*base.index.sync(on_progress=on_progress).notes)
+    return report(session, changes, dry_run)
+
+
+def _fields(review: Review, schema: Schema) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for each in review.accepted:
+        spec = schema.field(each.field)
+        is_list = spec and spec.kind == "list"
+        fields[each.field] = [*fields.get(each.field, ()), each.value] if is_list else each.value
+    return fields
+
+
+def _as_json(review: Review, schema: Schema) -> dict[str, Any]:
+    return {
+        "kb_id": review.item.kb_id,
+        "path": review.item.key,
+        "title": review.item.title,
+        "suggested_folder": review.folder,
+        "suggested_fields": _fields(review, schema),
+        "similar": [
+            {
+                "kb_id": match.kb_id,
+                "similarity": match.similarity,
+                "path": match.path,
+                "conflicts": [
+                    {"kind": each.kind, "ours": each.ours, "theirs": each.theirs}
+                    for each in match.conflicts
+                ],
+            }
+            for match in review.matches
+        ],
+        "suggestions": [vars(each) for each in (*review.folders, *review.suggestions)],
+        "problems": [{"line": each.line, "message": each.message} for each in review.problems],
+        "warnings": review.warnings,
+    }
+
+
+def _render(console: "Console", reviews: Sequence[Review], schema: Schema) -> None:
+    if not reviews:
+        console.print("The inbox is empty. `kbtui ingest FILE` adds to it.")
+    for review in reviews:
+        item = review.item
+        console.print(one_line(f"{item.kb_id or item.key} · {item.title}"), style="bold")
+        fields = (
+            f"{name}={','.join(value) if isinstance(value, list) else value}"
+            for name, value in _fields(review, schema).items()
+        )
+        rows = [
+            ("folder", "" if item.is_broken else review.folder, ""),
+            ("fields", " ".join(fields), ""),
+            ("near", ", ".join(f"{m.kb_id} {m.similarity:.2f}" for m in review.matches[:3]), ""),
+            *(
+                ("differs", f"from {match.kb_id}: {conflict.summary}", "yellow")
+                for match in review.matches
+                for conflict in match.conflicts
+            ),
+            *(("warning", warning, "yellow") for warning in review.warnings),
+            *(("problem", f"line {p.line}: {p.message}", "red") for p in review.problems),
+        ]
+        for label, text, style in rows:
+            if text:
+                console.print(f"  {label:8}{one_line(text)}", style=style, soft_wrap=True)

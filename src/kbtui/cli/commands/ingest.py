@@ -1,0 +1,60 @@
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from kbtui.cli.changes import render_changes
+from kbtui.cli.options import dry_run_option, with_session
+from kbtui.cli.session import Session
+from kbtui.model.ingest import MEGABYTE, Source
+from kbtui.model.terminal import one_line
+from kbtui.model.triage import Intake, Provenance
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+@click.command("ingest", epilog="Example: kbtui ingest fares.pdf notes/ --kind press")
+@click.argument("sources", nargs=-1, required=True, metavar="FILE|DIR|URL|-...")
+@click.option("--title", default="", help="The title, in place of the one found.")
+@click.option("--kind", default="", help="source.kind, such as press, forum or internal.")
+@click.option("--name", default="", help="source.name: who wrote or published it.")
+@click.option("--url", default="", help="source.url to record. It is not fetched.")
+@dry_run_option
+@with_session
+def command(session: Session, /, sources: tuple[str, ...], dry_run: bool, **given: str) -> int:
+    """Turn text, Markdown, HTML, Word and PDF files, and web pages, into drafts in the inbox.
+
+    '-' is standard input. A source that cannot be read is named, and the rest go on.
+    """
+    base = session.base
+    most = base.settings.ingest.max_file_mb * MEGABYTE + 1
+    named = [
+        Source("standard input", sys.stdin.buffer.read(most)) if name == "-" else name
+        for name in dict.fromkeys(sources)
+    ]
+    with session.progress() as on_progress:
+        intake = base.inbox.ingest(named, Provenance(**given), on_progress)
+    if not dry_run:
+        base.apply(intake.changes)
+    session.warn(*intake.warnings, *(f"{each.path}: {each.message}" for each in intake.failed))
+    value = {
+        "created": intake.changes.paths,
+        "duplicates": [each.path for each in intake.duplicates],
+        "failed": [{"path": each.path, "message": each.message} for each in intake.failed],
+        "duplicate_sources": [
+            {"source": each.source, "path": each.path, "rejected": each.rejection or None}
+            for each in intake.duplicates
+        ],
+        "warnings": intake.warnings,
+        **({"diff": intake.changes.diff()} if dry_run else {}),
+    }
+    session.result(value, lambda console: _render(console, intake, dry_run))
+    return 1 if intake.failed else 0
+
+
+def _render(console: "Console", intake: Intake, dry_run: bool) -> None:
+    if intake.changes.changes:
+        render_changes(console, intake.changes, dry_run)
+    for each in intake.duplicates:
+        console.print(one_line(str(each)), soft_wrap=True)

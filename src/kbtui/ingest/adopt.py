@@ -1,0 +1,112 @@
+"""Plans adding the missing required fields to an existing folder's files, and nothing else."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+
+from kbtui.corpus.git import run_git
+from kbtui.corpus.reader import Corpus
+from kbtui.ingest.required import allowed, fill_missing, only_required, usual_fields
+from kbtui.markup.dates import DateError, parse_date
+from kbtui.markup.frontmatter import edit_frontmatter, lacks_opening_fence
+from kbtui.model.changes import ChangeSet, FileChange, Refusal
+from kbtui.model.documents import Document, text_at
+from kbtui.model.errors import EditRefusedError, MarkupError
+from kbtui.model.problems import Problem
+from kbtui.model.progress import Meter, OnProgress
+from kbtui.model.terminal import counted
+from kbtui.model.textfile import TextFile
+
+# What site generators and note apps call the two dates.
+_CREATED_KEYS = ("date", "published", "date_created")
+_UPDATED_KEYS = ("lastmod", "last_modified_at", "modified", "date_modified")
+_DATED_NAME = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+def plan_adoption(corpus: Corpus, paths: Sequence[str], on_progress: OnProgress) -> ChangeSet:
+    history = committed_dates(corpus.layout.root)
+    meter = Meter(on_progress, "reading", len(paths))
+    changes, refused = [], []
+    for path in paths:
+        try:
+            changes += _adopt(corpus, path, history.get(path))
+        except FileNotFoundError:
+            refused.append(Refusal(path, "the file no longer exists"))
+        except MarkupError as error:
+            refused.append(Refusal(path, f"line {error.line}: {error.message}"))
+        except EditRefusedError as error:
+            refused.append(Refusal(path, str(error)))
+        meter.advance(1)
+    return ChangeSet(f"adopt {counted(len(changes), 'document')}", tuple(changes), tuple(refused))
+
+
+def _adopt(corpus: Corpus, path: str, committed: tuple[date, date] | None) -> list[FileChange]:
+    before, schema = corpus.read_bytes(path), corpus.schema
+    file = TextFile.decode(before)
+    document = corpus.parse(path, file.text)
+    if isinstance(document, Problem):
+        raise MarkupError(document.line, document.code, document.message)
+    if not document.fields and lacks_opening_fence(file.text):
+        raise MarkupError(1, "no-frontmatter", "the '---' line above these fields is missing")
+    status = (corpus.layout.root / path).stat()
+    # The id is the one that search has derived so far, so test cases and history still apply.
+    values = usual_fields(
+        schema, document, *_dates(document, committed, status.st_mtime, corpus.today())
+    ) | {
+        "source.kind": allowed(schema, "source.kind", "internal"),
+        "source.name": corpus.layout.root.name or "this folder",
+        "confidence": allowed(schema, "confidence", "medium"),
+    }
+    edits = fill_missing(document, only_required(schema, values))
+    if not edits:
+        return []
+    # The writer would refuse the whole set for one such file.
+    if not status.st_mode & 0o200:
+        raise EditRefusedError("it is read-only")
+    return [FileChange(path, before, file.with_text(edit_frontmatter(file.text, edits)).encode())]
+
+
+def _dates(
+    document: Document, committed: tuple[date, date] | None, modified: float, today: date
+) -> tuple[date, date]:
+    """What the file says of itself, else git, else the file system; never in the future."""
+    created, updated = committed or (date.fromtimestamp(modified),) * 2
+    named = _DATED_NAME.match(document.path.rpartition("/")[2])
+    own_created = [
+        *(text_at(document.fields, key) for key in _CREATED_KEYS),
+        named[0] if named else "",
+    ]
+    created = _first_day(own_created) or created
+    updated = _first_day([text_at(document.fields, key) for key in _UPDATED_KEYS]) or updated
+    return min(created, updated, today), min(max(created, updated), today)
+
+
+def _first_day(texts: Sequence[str]) -> date | None:
+    for text in texts:
+        with suppress(DateError):
+            return parse_date(text)
+    return None
+
+
+def committed_dates(root: Path) -> dict[str, tuple[date, date]]:
+    """The days of each file's first and last commit, through renames, from one pass of the log."""
+    options = ("--reverse", "-z", "-M", "--name-status", "--relative", "--no-show-signature")
+    log = run_git(root, "log", *options, "--format=%x01%as") or b""
+    dates: dict[str, tuple[date, date]] = {}
+    for commit in log.decode("utf-8", "replace").split("\x01")[1:]:
+        head, *rest = commit.split("\0")
+        try:
+            day = date.fromisoformat(head.strip())
+        except ValueError:
+            continue
+        pieces = iter(rest)
+        for status in map(str.strip, pieces):
+            path = next(pieces, "")
+            first, last = dates.pop(path, (day, day)) if status[:1] != "C" else (day, day)
+            if status[:1] in ("R", "C"):
+                path = next(pieces, "")
+            if status[:1] not in ("D", ""):
+                dates[path] = (min(first, day), last if status == "R100" else max(last, day))
+    return dates

@@ -1,0 +1,138 @@
+"""Makes a valid inbox document of what a reader gave."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from urllib.parse import quote, urlsplit
+
+from kbtui.corpus.reader import Corpus
+from kbtui.ingest.required import allowed, fill_missing, is_missing, usual_fields
+from kbtui.ingest.split import split_into_cards
+from kbtui.markup.assignments import field_path, typed_value
+from kbtui.markup.frontmatter import FileParts, edit_frontmatter, split_file
+from kbtui.markup.ids import readable_slug
+from kbtui.model.documents import Document, field_at, text_at
+from kbtui.model.errors import EditRefusedError, UsageError
+from kbtui.model.fields import FieldEdit, NewValue, SetField, UnsetField
+from kbtui.model.ingest import Reading, Source, UnreadableError
+from kbtui.model.problems import Problem
+from kbtui.model.schema import Schema
+from kbtui.model.terminal import one_line
+from kbtui.model.triage import Provenance
+
+_MOST_ID_LETTERS = 60
+_CUT_BADLY = ("empty-card", "duplicate-heading")
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str
+    document: Document
+
+    def edited(self, corpus: Corpus, edits: list[FieldEdit]) -> "Draft":
+        return (
+            _parsed(corpus, self.document.path, edit_frontmatter(self.text, edits))
+            if edits
+            else self
+        )
+
+
+def checked(given: Provenance, schema: Schema) -> Provenance:
+    """Raises `UsageError` for a kind or a URL that no draft could have."""
+    try:
+        kind = typed_value("source.kind", given.kind, schema) if given.kind.strip() else ""
+        url = typed_value("source.url", given.url, schema) if given.url.strip() else ""
+    except EditRefusedError as error:
+        raise UsageError(str(error)) from None
+    return Provenance(one_line(given.title), str(kind), one_line(given.name), str(url))
+
+
+def make_draft(
+    corpus: Corpus,
+    source: Source,
+    reading: Reading,
+    given: Provenance,
+    content: str,
+    most_words: int,
+    free_id: Callable[[str], str],
+) -> Draft:
+    """`content` is the digest of the source's text, and `free_id` makes a wanted id unique."""
+    parts = split_file(reading.markdown)
+    draft = _parsed(corpus, f"{corpus.layout.inbox}/draft.md", reading.markdown)
+    title = given.title or text_at(draft.document.fields, "title").strip()
+    if not (title and _is_in_cards(parts, draft.document)):
+        body = replace(
+            reading, markdown=parts.body, title=" ".join((title or reading.title).split())
+        )
+        title, cards = split_into_cards(body, source.name, most_words)
+        draft = _parsed(corpus, draft.document.path, parts.with_body("\n" + cards).text)
+    if not draft.document.cards:
+        raise UnreadableError("it has no text")
+    clipped_from = text_at(draft.document.fields, "source")
+    draft = draft.edited(corpus, _set_aside_wrong_values(draft.document))
+
+    document, schema, today = draft.document, corpus.schema, corpus.today()
+    kb_id = free_id(text_at(document.fields, "kb_id") or short_slug(title))
+    url = given.url or source.url or (clipped_from if clipped_from.startswith("http") else "")
+    url = quote(url, safe="%/:@!$&'()*+,;=?#[]~") if " " in url else url
+    name = reading.publisher if url else ""
+    values: dict[str, NewValue] = {
+        **usual_fields(schema, document, today, today),
+        "kb_id": kb_id,
+        "title": title,
+        "source.name": name or urlsplit(url).hostname or clipped_from or source.name,
+        "source.url": url,
+        "source.retrieved": today,
+        "source.digest": content,
+        "license.reuse": ""
+        if "internal" in (given.kind, text_at(document.fields, "source.kind"))
+        else allowed(schema, "license.reuse", "unknown"),
+    }
+    imposed = {
+        "kb_id": kb_id,
+        "title": given.title,
+        "status": allowed(schema, "status", "draft"),
+        "source.kind": given.kind,
+        "source.name": given.name,
+        "source.url": given.url,
+        "source.digest": content,
+    }
+    imposed = {name: value for name, value in imposed.items() if value}
+    values = {name: value for name, value in {**values, **imposed}.items() if value}
+    edits: list[FieldEdit] = [*fill_missing(document, values)]
+    edits += [
+        SetField(field_path(name), value)
+        for name, value in imposed.items()
+        if not is_missing(document, name) and text_at(document.fields, name) != value
+    ]
+    return draft.edited(corpus, edits)
+
+
+def short_slug(title: str) -> str:
+    slug = readable_slug(title)
+    return slug if len(slug) <= _MOST_ID_LETTERS else slug[: _MOST_ID_LETTERS + 1].rsplit("-", 1)[0]
+
+
+def _is_in_cards(parts: FileParts, document: Document) -> bool:
+    """A file with frontmatter and `##` sections was written as a document, and stays as it is."""
+    has_sections = any(
+        card.heading_path and card.title != document.title for card in document.cards
+    )
+    is_sound = not any(problem.code in _CUT_BADLY for problem in document.problems)
+    return bool(parts.syntax) and has_sections and is_sound and "\n## " in f"\n{parts.body}"
+
+
+def _set_aside_wrong_values(document: Document) -> list[FieldEdit]:
+    """Another tool's `status: published` is kept as `original_status`, and ours is valid."""
+    wrong = (p.field for p in document.problems if p.is_error and p.code != "missing-field")
+    edits: list[FieldEdit] = []
+    for name in dict.fromkeys(filter(None, wrong)):
+        kept = SetField((f"original_{name.replace('.', '_')}",), field_at(document.fields, name))
+        edits += [kept, UnsetField(field_path(name))]
+    return edits
+
+
+def _parsed(corpus: Corpus, path: str, text: str) -> Draft:
+    document = corpus.parse(path, text)
+    if isinstance(document, Problem):
+        raise UnreadableError(f"line {document.line}: {document.message}")
+    return Draft(text, document)

@@ -1,0 +1,186 @@
+"""Finds the filed documents nearest to a draft: by vectors where there are any, else by words."""
+
+import math
+import posixpath
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from rapidfuzz import fuzz
+
+from kbtui.config.layout import Layout
+from kbtui.ingest.naming import content_stems
+from kbtui.markup.conflicts import Claim, claims_of, find_conflicts
+from kbtui.markup.keywords import detect_language
+from kbtui.model.documents import Card, Document
+from kbtui.model.filters import IN_INBOX, AllOf, Condition, Filter, Not, fold
+from kbtui.model.index import Passage, Vectors
+from kbtui.model.ingest import Neighbour
+from kbtui.model.terms import QueryTerm
+from kbtui.model.triage import CardPair, Conflict, Match
+from kbtui.ports.search import KeywordIndex, VectorIndex
+from kbtui.ports.store import Store
+
+_MOST_NEIGHBOURS = 12
+_MOST_MATCHES = 5
+_MOST_PROBES = 16
+_QUERY_WORDS = 24
+# Word overlap runs far lower than a model's cosine; this root puts the two on about one scale.
+_WORD_SCALE = 0.5
+_WORD_SHARE = 0.3
+
+
+@dataclass
+class _Profile:
+    """A document's cards, as words and, if every card has them, as vectors."""
+
+    cards: Sequence[Card]
+    rows: "Vectors | None"
+
+    @cached_property
+    def words(self) -> list[Counter[str]]:
+        language = detect_language(self.cards[0].text)
+        return [
+            Counter(content_stems(f"{card.context} {card.text}", language)) for card in self.cards
+        ]
+
+    @cached_property
+    def all_words(self) -> Counter[str]:
+        return Counter(word for words in self.words for word in words.elements())
+
+    @cached_property
+    def claims(self) -> list[tuple[int, Claim]]:
+        return [(at, claim) for at, card in enumerate(self.cards) for claim in claims_of(card.text)]
+
+
+@dataclass(frozen=True)
+class Nearness:
+    """`passages_of` gives what vectors are to be had for the draft's cards, by `chunk_id`."""
+
+    layout: Layout
+    store: Store
+    keywords: KeywordIndex
+    vectors: VectorIndex
+    passages_of: Callable[[Sequence[Card]], Mapping[str, Sequence[Passage]]]
+
+    def around(self, draft: Document) -> tuple[tuple[Neighbour, ...], tuple[Match, ...], bool]:
+        """The neighbours that vote, the matches to show, and whether vectors found them."""
+        if not draft.cards:
+            return (), (), True
+        ours = _profile(draft.cards, self.passages_of(draft.cards))
+        where = AllOf((Not(IN_INBOX), Not(Condition(("file_path",), "=", (fold(draft.path),)))))
+        with self.store.reading():
+            found = self.store.cards.get(self._candidates(ours, where))
+            documents = [
+                self.store.cards.of_document(id_) for id_ in {c.doc_id for c in found.values()}
+            ]
+            chunk_ids = [card.chunk_id for cards in documents for card in cards]
+            passages = self.store.passages.of_cards(chunk_ids) if ours.rows is not None else {}
+        others = [_profile(cards, passages) for cards in documents]
+        by_vectors = ours.rows is not None and all(other.rows is not None for other in others)
+        if not by_vectors:
+            ours.rows = None
+        spread = Counter(word for other in (ours, *others) for word in other.all_words)
+        rarity = {word: math.log(1 + (len(others) + 1) / count) for word, count in spread.items()}
+        scored = [(_similarity(ours, other, rarity), other) for other in others]
+        scored.sort(key=lambda pair: (-pair[0], pair[1].cards[0].file_path))
+        matches = [
+            self._match(ours, other, score, rarity) for score, other in scored[:_MOST_NEIGHBOURS]
+        ]
+        neighbours = tuple(
+            Neighbour(m.kb_id, m.title, m.path, m.folder, m.similarity, other.cards[0].metadata)
+            for m, (_, other) in zip(matches, scored, strict=False)
+        )
+        # A document that contradicts the draft must be seen, however far down it stands.
+        shown = sorted(matches, key=lambda match: not match.conflicts)[:_MOST_MATCHES]
+        return neighbours, tuple(match for match in matches if match in shown), by_vectors
+
+    def _candidates(self, ours: _Profile, where: Filter) -> set[str]:
+        """Cards near the draft as a whole, and near each of its own, which may repeat just one."""
+        step = math.ceil(len(ours.cards) / _MOST_PROBES)
+        found: set[str] = set()
+        for words, limit in ((ours.all_words, 20), *((words, 2) for words in ours.words[::step])):
+            terms = [QueryTerm(word, (word,)) for word, _ in words.most_common(_QUERY_WORDS)]
+            found.update(self.keywords.search(terms, where, limit) if terms else ())
+        if ours.rows is not None:
+            for vector, limit in (
+                (_centre(ours.rows), 30),
+                *((row, 2) for row in ours.rows[::step]),
+            ):
+                found.update(self.vectors.nearest(vector, where, limit))
+        return found
+
+    def _match(
+        self, ours: _Profile, theirs: _Profile, score: float, rarity: Mapping[str, float]
+    ) -> Match:
+        found = find_conflicts(*([claim for _, claim in side.claims] for side in (ours, theirs)))
+        conflicts: dict[tuple[int, int], list[Conflict]] = {}
+        for (our_claim, their_claim), conflict in found.items():
+            key = (ours.claims[our_claim][0], theirs.claims[their_claim][0])
+            conflicts.setdefault(key, []).append(conflict)
+        if ours.rows is not None and theirs.rows is not None:
+            grid = ours.rows @ theirs.rows.T
+        else:
+            grid = np.array([[_overlap(a, b, rarity) for b in theirs.words] for a in ours.words])
+        in_conflict = {row for row, _ in conflicts}
+        nearest = [
+            (row, int(grid[row].argmax())) for row in range(len(grid)) if row not in in_conflict
+        ]
+        pairs = [
+            CardPair(
+                ours.cards[row],
+                theirs.cards[column],
+                _tidy(grid[row, column]),
+                fuzz.ratio(ours.cards[row].text.split(), theirs.cards[column].text.split()) / 100,
+                tuple(conflicts.get((row, column), ())),
+            )
+            for row, column in (*conflicts, *nearest)
+        ]
+        pairs.sort(key=lambda pair: (not pair.conflicts, -pair.similarity))
+        first = theirs.cards[0]
+        folder = posixpath.dirname(self.layout.tree_path_of(first.file_path))
+        return Match(first.doc_id, first.doc_title, first.file_path, folder, score, tuple(pairs))
+
+
+def _profile(cards: Sequence[Card], passages: Mapping[str, Sequence[Passage]]) -> _Profile:
+    if not all(passages.get(card.chunk_id) for card in cards):
+        return _Profile(cards, None)
+    rows = [
+        _centre(
+            np.array([np.frombuffer(each.vector, np.float32) for each in passages[card.chunk_id]])
+        )
+        for card in cards
+    ]
+    return _Profile(cards, np.array(rows))
+
+
+def _similarity(ours: _Profile, theirs: _Profile, rarity: Mapping[str, float]) -> float:
+    by_words = _overlap(ours.all_words, theirs.all_words, rarity)
+    if ours.rows is None or theirs.rows is None:
+        return _tidy(by_words)
+    by_meaning = float(_centre(ours.rows) @ _centre(theirs.rows))
+    return _tidy((1 - _WORD_SHARE) * by_meaning + _WORD_SHARE * by_words)
+
+
+def _overlap(one: Counter[str], other: Counter[str], rarity: Mapping[str, float]) -> float:
+    def weight(word: str, count: int) -> float:
+        return (1 + math.log(count)) * rarity[word]
+
+    shared = sum(
+        weight(word, one[word]) * weight(word, other[word]) for word in one.keys() & other.keys()
+    )
+    if not shared:
+        return 0.0
+    lengths = [math.hypot(*(weight(*item) for item in words.items())) for words in (one, other)]
+    return float((shared / math.prod(lengths)) ** _WORD_SCALE)
+
+
+def _centre(rows: Vectors) -> Vectors:
+    mean = rows.mean(axis=0)
+    return np.asarray(mean / (np.linalg.norm(mean) or 1), np.float32)
+
+
+def _tidy(score: float) -> float:
+    return round(min(max(float(score), 0.0), 1.0), 3)

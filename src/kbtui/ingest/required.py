@@ -1,0 +1,64 @@
+"""Fills in the required fields that a document lacks, and touches nothing that it has."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date
+
+from kbtui.markup.assignments import field_path
+from kbtui.model.documents import Document, field_at, text_at
+from kbtui.model.fields import NewValue, SetField
+from kbtui.model.schema import Schema
+
+#: The type of a document that nobody has classified yet.
+UNCLASSIFIED = "note"
+
+
+def allowed(schema: Schema, name: str, usual: str) -> str:
+    """`usual`, unless the schema gives the field other choices."""
+    spec = schema.field(name)
+    return spec.choices[0] if spec and spec.choices and usual not in spec.choices else usual
+
+
+def usual_fields(
+    schema: Schema, document: Document, created: date, updated: date
+) -> dict[str, NewValue]:
+    """What can be said of any document. A date that it already has bounds the other one."""
+    with suppress(ValueError):
+        created = min(created, date.fromisoformat(text_at(document.fields, "updated")))
+    with suppress(ValueError):
+        updated = max(updated, date.fromisoformat(text_at(document.fields, "created")))
+    return {
+        "kb_id": document.kb_id,
+        "type": allowed(schema, "type", UNCLASSIFIED),
+        "title": document.title,
+        "created": created,
+        "updated": max(created, updated),
+        "status": allowed(schema, "status", "draft"),
+        "source.kind": allowed(schema, "source.kind", "other"),
+        "source.name": document.path.rpartition("/")[2],
+        "confidence": allowed(schema, "confidence", "low"),
+    }
+
+
+def fill_missing(document: Document, values: Mapping[str, NewValue]) -> list[SetField]:
+    return [
+        SetField(field_path(name), value)
+        for name, value in values.items()
+        if is_missing(document, name) and has_room(document, name)
+    ]
+
+
+def only_required(schema: Schema, values: Mapping[str, NewValue]) -> dict[str, NewValue]:
+    specs = {name: schema.field(name) for name in values}
+    return {name: values[name] for name, spec in specs.items() if spec and spec.required}
+
+
+def is_missing(document: Document, name: str) -> bool:
+    value = field_at(document.fields, name)
+    return not (value.strip() if isinstance(value, str) else value)
+
+
+def has_room(document: Document, name: str) -> bool:
+    """A key cannot go under a field that holds a value of its own, such as `source: Wikipedia`."""
+    group = name.rpartition(".")[0]
+    return not group or isinstance(field_at(document.fields, group), dict | None)

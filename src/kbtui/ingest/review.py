@@ -1,0 +1,71 @@
+"""Gathers what a curator needs to decide on one waiting document."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from kbtui.corpus.reader import Corpus
+from kbtui.ingest.nearness import Nearness
+from kbtui.ingest.required import fill_missing, usual_fields
+from kbtui.ingest.seen import Seen
+from kbtui.ingest.suggestions import accepted_by_default, material_of, run_extractors
+from kbtui.model.documents import Document, text_at
+from kbtui.model.errors import EditRefusedError
+from kbtui.model.ingest import FOLDER
+from kbtui.model.problems import Problem
+from kbtui.model.triage import QueueItem, Review
+from kbtui.ports.ingest import Plugins
+
+BY_WORDS_NOTE = "compared by words alone, as vectors are missing; `kbtui rebuild` makes them"
+
+
+@dataclass(frozen=True)
+class Reviewer:
+    corpus: Corpus
+    plugins: Plugins
+    vocabulary: Mapping[str, Mapping[str, tuple[str, ...]]]
+    nearness: Nearness
+    seen: Seen
+
+    def review(self, path: str) -> Review:
+        document = self.corpus.read(path)
+        if document is None:
+            raise EditRefusedError(f"{path} no longer exists")
+        if isinstance(document, Problem):
+            item = QueueItem(path, path.rpartition("/")[2], is_broken=True)
+            return Review(item, problems=(document,))
+        schema = self.corpus.schema
+        neighbours, matches, by_vectors = self.nearness.around(document)
+        material = replace(material_of(document, schema, self.vocabulary), neighbours=neighbours)
+        suggestions, faults = run_extractors(self.plugins.extractors, material)
+        folders = (each for each in suggestions if each.field == FOLDER)
+        return Review(
+            item=QueueItem(path, document.title, document.kb_id),
+            fields=document.fields,
+            cards=document.cards,
+            problems=self._obstacles(document),
+            folders=tuple(sorted(folders, key=lambda each: not each.sure)),
+            suggestions=tuple(each for each in suggestions if each.field != FOLDER),
+            accepted=tuple(accepted_by_default(document, suggestions, schema)),
+            matches=matches,
+            warnings=self._warnings(document),
+            notes=(*self.plugins.faults, *faults, *(() if by_vectors else (BY_WORDS_NOTE,))),
+        )
+
+    def _obstacles(self, document: Document) -> tuple[Problem, ...]:
+        today = self.corpus.today()
+        filled = fill_missing(document, usual_fields(self.corpus.schema, document, today, today))
+        names = {".".join(map(str, edit.path)) for edit in filled}
+        return tuple(
+            problem
+            for problem in document.problems
+            if (problem.is_error or problem.code == "no-cards")
+            and problem.code != "no-frontmatter"
+            and problem.field not in names
+        )
+
+    def _warnings(self, document: Document) -> tuple[str, ...]:
+        digests = (text_at(document.fields, "source.digest"), self.seen.digest_of(document.path))
+        earlier = next(
+            filter(None, (self.seen.rejected(document.path, each) for each in digests)), None
+        )
+        return (f"rejected before: {earlier.rejection}",) if earlier else ()

@@ -1,0 +1,164 @@
+"""The inbox as data: what waits, what is known about it, and what the curator decides."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from kbtui.model.changes import ChangeSet, Refusal
+from kbtui.model.documents import Card
+from kbtui.model.fields import Value
+from kbtui.model.ingest import Suggestion
+from kbtui.model.problems import Problem
+
+Span: TypeAlias = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What the curator says of the material. It overrides what the source says of itself."""
+
+    title: str = ""
+    kind: str = ""
+    name: str = ""
+    url: str = ""
+
+
+@dataclass(frozen=True)
+class Duplicate:
+    """`path` already holds the content of `source`. `rejection` is its reason, if it has one."""
+
+    source: str
+    path: str
+    rejection: str = ""
+
+    def __str__(self) -> str:
+        if self.rejection:
+            return f"{self.source} was rejected before: {self.rejection} ({self.path})"
+        return f"{self.source} is a duplicate of {self.path}"
+
+
+@dataclass(frozen=True)
+class Intake:
+    """What an ingest would do. The sources that failed are the `refused` of its changes."""
+
+    changes: ChangeSet
+    duplicates: tuple[Duplicate, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def failed(self) -> tuple[Refusal, ...]:
+        return self.changes.refused
+
+
+@dataclass(frozen=True)
+class QueueItem:
+    """A row of the queue. Decisions name it by `key`, which for a document is its path."""
+
+    key: str
+    title: str
+    kb_id: str | None = None
+    is_broken: bool = False
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """Two statements that are nearly the same, with the spans in which they disagree."""
+
+    kind: Literal["number", "date", "negation"]
+    ours: str
+    theirs: str
+    our_spans: tuple[Span, ...]
+    their_spans: tuple[Span, ...]
+
+    @property
+    def summary(self) -> str:
+        ours = ", ".join(self.ours[start:end] for start, end in self.our_spans)
+        theirs = ", ".join(self.theirs[start:end] for start, end in self.their_spans)
+        if self.kind == "negation":
+            return f"“{ours or theirs}” only {'here' if ours else 'there'}"
+        return f"{ours} here, {theirs} there"
+
+
+@dataclass(frozen=True)
+class CardPair:
+    """A card of the draft beside its nearest in a filed document. `wording` is from 0 to 1."""
+
+    ours: Card
+    theirs: Card
+    similarity: float
+    wording: float
+    conflicts: tuple[Conflict, ...] = ()
+
+
+@dataclass(frozen=True)
+class Match:
+    kb_id: str
+    title: str
+    path: str
+    folder: str
+    similarity: float
+    #: The closest first.
+    pairs: tuple[CardPair, ...] = ()
+
+    @property
+    def conflicts(self) -> list[Conflict]:
+        return [conflict for pair in self.pairs for conflict in pair.conflicts]
+
+
+@dataclass(frozen=True)
+class Approve:
+    """`folder` is relative to the tree. Whatever is None is taken from the item's review.
+
+    `accepted` suggestions are written, and `declined` ones removed if the file has them.
+    The document at the path `replaces` becomes deprecated.
+    """
+
+    key: str
+    folder: str | None = None
+    accepted: tuple[Suggestion, ...] | None = None
+    declined: tuple[Suggestion, ...] = ()
+    replaces: str | None = None
+
+
+@dataclass(frozen=True)
+class Merge:
+    """Moves cards (by id or slug; None for all) to the path `into`. Any others stay waiting."""
+
+    key: str
+    into: str
+    cards: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Reject:
+    key: str
+    reason: str
+
+
+Decision: TypeAlias = Approve | Merge | Reject
+
+
+@dataclass(frozen=True)
+class Review:
+    """Everything needed to decide on one item."""
+
+    item: QueueItem
+    fields: Mapping[str, Value] = field(default_factory=dict)
+    cards: tuple[Card, ...] = ()
+    #: What would stop an approval. Missing fields that it fills in are not among them.
+    problems: tuple[Problem, ...] = ()
+    #: Where to file it, the best first.
+    folders: tuple[Suggestion, ...] = ()
+    suggestions: tuple[Suggestion, ...] = ()
+    #: The suggestions that the file already has, or that an approval adds unless told otherwise.
+    accepted: tuple[Suggestion, ...] = ()
+    matches: tuple[Match, ...] = ()
+    #: About this item, such as that it was rejected before.
+    warnings: tuple[str, ...] = ()
+    #: About the review itself, such as a plug-in that failed.
+    notes: tuple[str, ...] = ()
+
+    @property
+    def folder(self) -> str:
+        """The top of the tree, where nothing filed is near enough to say."""
+        return next((each.value for each in self.folders if each.sure), ".")
