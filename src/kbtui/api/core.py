@@ -23,6 +23,9 @@ from kbtui.ports.embedding import Embedder
 if TYPE_CHECKING:
     from kbtui.markup.filters import FilterParser
     from kbtui.ports.search import KeywordIndex, VectorIndex
+    from kbtui.retrieval.candidates import Indexes
+    from kbtui.retrieval.executor import Executor
+    from kbtui.retrieval.planner import Planner
 
 CHROMA_FOLDER = "index/chroma"
 STORE_FILE = "index/cards.db"
@@ -47,7 +50,7 @@ class Core:
         self.today = today
         self.state = state or layout.state
         self.schema = settings.schema.build()
-        self.corpus = Corpus(layout, self.schema, today)
+        self.corpus = Corpus(layout, self.schema, today, settings.chunking.windows)
         self.history = History(layout)
         self.writer = Writer(layout, self.history, self._lock("files", "changing files"))
         self.store = SqliteStore(lambda: self.state(STORE_FILE))
@@ -87,6 +90,31 @@ class Core:
         if choice == "exact":
             return exact
         return ChromaVectors(self.chroma, self.store, exact, always=choice == "chroma")
+
+    @cached_property
+    def indexes(self) -> "Indexes":
+        from kbtui.retrieval.candidates import Indexes
+        from kbtui.retrieval.meaning import Meaning
+
+        embedding = self.settings.embedding
+        languages = self.settings.retrieval.languages_of(embedding.model)
+        meaning = Meaning(self.embedder, languages, 0.0 if embedding.is_default_model else None)
+        return Indexes(self.store, self.keywords, self.vectors, meaning)
+
+    @cached_property
+    def planner(self) -> "Planner":
+        from kbtui.retrieval.planner import Planner
+
+        return Planner(self.settings, self.schema, self.store, self.keywords)
+
+    @cached_property
+    def executor(self) -> "Executor":
+        from kbtui.adapters.models.cross_encoder import CrossEncoderReranker
+        from kbtui.retrieval.executor import Executor
+
+        model, device = self.settings.retrieval.rerank.model, self.settings.embedding.device
+        reranker = CrossEncoderReranker(model, device, self.layout.root)
+        return Executor(self.indexes, reranker, self.schema)
 
     def filter_parser(self) -> "FilterParser":
         from kbtui.markup.filters import FilterParser

@@ -1,58 +1,125 @@
 """Running the test queries."""
 
+import json
 import os
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
+from typing import TypeVar
 
-from kbtui.api.core import Core
+from kbtui.api.answers import Answers
+from kbtui.api.core import CACHE_FILE, Core
 from kbtui.api.search import Search
-from kbtui.config.layout import TEST_QUERIES
+from kbtui.config.layout import TEST_QUERIES, Layout
+from kbtui.corpus.atomic import write_atomically
+from kbtui.evaluation.baseline import changes_since, read_baseline
 from kbtui.evaluation.cases import read_cases
-from kbtui.evaluation.judge import judge
+from kbtui.evaluation.runner import EvalRunner
+from kbtui.evaluation.variants import shares_index, varied
 from kbtui.indexing.indexer import FOREVER
-from kbtui.model.errors import MarkupError, UsageError
-from kbtui.model.evaluation import CaseResult, EvalReport, QueryCase
+from kbtui.model.answers import Answer
+from kbtui.model.errors import MarkupError, UnavailableError, UsageError
+from kbtui.model.evaluation import Change, EvalReport, QueryCase
 from kbtui.model.progress import OnProgress, ignore_progress
-from kbtui.model.search import Mode
+from kbtui.model.search import Mode, SearchResult
 from kbtui.model.textfile import TextFile
 
-_CARDS_RANKED = 50
+Read = TypeVar("Read")
+File = str | os.PathLike[str]
 
 
 class Evaluation:
+    """A `file` is relative to the working directory, else to the root."""
+
     def __init__(self, core: Core) -> None:
         self._core = core
 
-    def cases(self, file: str | os.PathLike[str] | None = None) -> list[QueryCase]:
-        """`file` is relative to the working directory, else to the root."""
-        layout = self._core.layout
-        path = Path(file) if file and Path(file).exists() else layout.root / (file or TEST_QUERIES)
-        name = layout.relative(path) or str(path)
-        try:
-            return read_cases(TextFile.decode(path.read_bytes()).text)
-        except OSError as error:
-            raise UsageError(f"cannot read the test queries in {name}: {error.strerror}") from None
-        except MarkupError as error:
-            raise UsageError(f"{name}:{error.line}: {error.message}") from None
+    def cases(self, file: File | None = None) -> list[QueryCase]:
+        path = file or self._core.layout.root / TEST_QUERIES
+        return self._read(path, "the test queries", read_cases)
 
     def run(
         self,
         cases: Sequence[QueryCase] | None = None,
         *,
         mode: Mode = "hybrid",
+        settings: Mapping[str, object] | None = None,
         sync: bool = True,
         on_progress: OnProgress = ignore_progress,
     ) -> EvalReport:
-        """Unlike a search, it first embeds all that waits: figures from half an index mislead."""
-        cases = self.cases() if cases is None else cases
-        if sync:
-            self._core.indexer.sync_cards(FOREVER, on_progress)
-            if mode != "keyword":
-                self._core.indexer.sync_vectors(FOREVER, on_progress)
-        return EvalReport(tuple(self._run_case(case, mode) for case in cases))
+        """Unlike a search, it first embeds all that waits: figures from half an index mislead.
 
-    def _run_case(self, case: QueryCase, mode: Mode) -> CaseResult:
-        k = max(case.k, _CARDS_RANKED)
-        hits = Search(self._core).query(case.query, k=k, mode=mode, sync=False).hits
-        unknown = [each for each in case.expected_kb_ids if not self._core.store.files.owner(each)]
-        return judge(case, [hit.card for hit in hits], unknown)
+        `settings` are tried for this run alone. The base's own index is not changed by them.
+        """
+        core, cases = self._core, self.cases() if cases is None else cases
+        if settings:
+            return self._run_varied(cases, mode, settings, sync, on_progress)
+        if sync:
+            core.indexer.sync_cards(FOREVER, on_progress)
+            if mode != "keyword":
+                core.indexer.sync_vectors(FOREVER, on_progress)
+
+        def ask(case: QueryCase) -> Answer:
+            return Answers(core).ask(
+                case.query, filters=case.filters, mode=mode, as_of=case.as_of, sync=False
+            )
+
+        runner = EvalRunner(lambda case: self.search(case, mode), ask, core.store)
+        return runner.run(cases, on_progress)
+
+    def search(self, case: QueryCase, mode: Mode = "hybrid") -> SearchResult:
+        """The search behind a case, to explain it or to ask why something is not in it."""
+        return Search(self._core).query(
+            case.query, k=case.k, filters=case.filters, mode=mode, as_of=case.as_of, sync=False
+        )
+
+    def changes(self, baseline: EvalReport | File, report: EvalReport) -> list[Change]:
+        """The cases in which `report` differs from an earlier run, or from one that was saved."""
+        if isinstance(baseline, EvalReport):
+            return changes_since(baseline.to_json()["queries"], report)
+        return changes_since(self._read(baseline, "the baseline", read_baseline), report)
+
+    def save_baseline(self, report: EvalReport, file: File) -> None:
+        """`file` is relative to the working directory. Only a baseline is ever overwritten."""
+        path = Path(file).absolute()
+        if path.exists() and path.stat().st_size:
+            self._read(path, "the baseline", read_baseline)
+        try:
+            write_atomically(path, f"{json.dumps(report.to_json(), indent=2)}\n".encode())
+        except OSError as error:
+            raise UnavailableError(f"cannot write {file}: {error.strerror}") from None
+
+    def _run_varied(
+        self,
+        cases: Sequence[QueryCase],
+        mode: Mode,
+        changes: Mapping[str, object],
+        sync: bool,
+        on_progress: OnProgress,
+    ) -> EvalReport:
+        own = self._core
+        settings = varied(own.settings, changes)
+        is_shared = shares_index(own.settings, settings)
+        with tempfile.TemporaryDirectory(prefix="kbtui-") as scratch:
+
+            def state(name: str) -> Path:
+                return own.state(name) if is_shared or name == CACHE_FILE else Path(scratch, name)
+
+            layout = Layout.of(own.layout.root, settings.documents)
+            lender = own if settings.embedding == own.settings.embedding else None
+            with closing(Core(layout, settings, own.today, state, lender)) as core:
+                return Evaluation(core).run(
+                    cases, mode=mode, sync=sync or not is_shared, on_progress=on_progress
+                )
+
+    def _read(self, file: File, what: str, parse: Callable[[str], Read]) -> Read:
+        layout = self._core.layout
+        path = Path(file).absolute() if Path(file).exists() else layout.root / file
+        name = layout.relative(path) or str(path)
+        try:
+            return parse(TextFile.decode(path.read_bytes()).text)
+        except OSError as error:
+            raise UsageError(f"cannot read {what} in {name}: {error.strerror}") from None
+        except MarkupError as error:
+            raise UsageError(f"{name}:{error.line}: {error.message}") from None

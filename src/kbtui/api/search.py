@@ -1,20 +1,18 @@
 """Finding cards."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
 from kbtui.api.core import Core
-from kbtui.markup.keywords import matching_spans, query_terms
-from kbtui.model.errors import UnavailableError, UsageError
-from kbtui.model.filters import AllOf
-from kbtui.model.index import Vectors
+from kbtui.markup.keywords import matching_spans
+from kbtui.model.errors import MarkupError, UnavailableError
+from kbtui.model.plan import Mode, QueryPlan
 from kbtui.model.progress import OnProgress, ignore_progress
-from kbtui.model.search import MODES, Mode, SearchResult
-from kbtui.model.terminal import counted, printable
-from kbtui.retrieval.searcher import Searcher
-
-MAX_QUERY_LENGTH = 10_000
+from kbtui.model.search import SearchResult, WhyNot
+from kbtui.model.terminal import counted
 
 
 class Search:
@@ -34,46 +32,78 @@ class Search:
         on_progress: OnProgress = ignore_progress,
     ) -> SearchResult:
         """The best `k` cards. Unless `sync` is off, it first takes in what changed on disk."""
-        if k < 1 or mode not in MODES:
-            raise UsageError(f"k must be 1 or more, and mode one of {', '.join(MODES)}")
-        if len(text) > MAX_QUERY_LENGTH:
-            raise UsageError(f"a query may be {MAX_QUERY_LENGTH:,} characters at most")
+        notes = (
+            self._core.indexer.sync_quickly(mode != "keyword", on_progress).notes if sync else ()
+        )
+        plan = self.plan(
+            text, k=k, filters=filters, mode=mode, as_of=as_of, include_all=include_all
+        )
+        result = self.execute(plan, on_progress=on_progress)
+        return replace(result, notes=tuple(dict.fromkeys((*notes, *result.notes))))
+
+    def plan(
+        self,
+        text: str,
+        *,
+        k: int = 5,
+        filters: Sequence[str] = (),
+        mode: Mode = "hybrid",
+        as_of: date | None = None,
+        include_all: bool = False,
+    ) -> QueryPlan:
+        """The first half of `query`. The plan can be changed, or stored with `to_json`."""
+        day = as_of or self._core.today()
+        return self._core.planner.plan(text, k, filters, mode, day, include_all)
+
+    def execute(
+        self, plan: QueryPlan, *, on_progress: OnProgress = ignore_progress
+    ) -> SearchResult:
+        """The second half. A hybrid search without vectors goes by keywords, and says so."""
+        core, notes = self._core, []
+        by_meaning = plan.mode != "keyword" and bool(plan.terms)
+        if by_meaning:
+            waiting, total = core.indexer.vectors.waiting_count(), core.store.cards.count()
+            by_meaning = waiting < total
+            if waiting:
+                notes.append(
+                    f"{waiting:,} of {counted(total, 'card')} cannot be found by meaning yet; "
+                    "`kbtui rebuild` embeds them"
+                )
+            if plan.mode == "vector" and total:
+                core.embedder.fetch(on_progress)
+        try:
+            result = core.executor.execute(plan, by_meaning, on_progress)
+        except UnavailableError as error:
+            if plan.mode == "vector" or not by_meaning:
+                raise
+            notes.append(f"{error}; searched by keyword only")
+            result = core.executor.execute(plan, False, on_progress)
+        return replace(result, notes=(*notes, *result.notes))
+
+    def why_not(self, result: SearchResult, name: str) -> WhyNot:
+        """Where a search lost the document or card with this `kb_id`, `chunk_id` or path."""
+        from kbtui.retrieval.why_not import why_not
+
         core = self._core
-        notes = list(
-            core.indexer.sync_quickly(mode != "keyword", on_progress).notes if sync else ()
-        )
-        parser = core.filter_parser()
-        words, inline = parser.extract(printable(" ".join(text.split())))
-        where = AllOf((*map(parser.parse, filters), *inline))
-        if not any(map(str.isalnum, words)):
-            return SearchResult(text=words, notes=tuple(notes))
-        vector = None if mode == "keyword" else self._vector(words, mode, notes, on_progress)
-        result = Searcher(core.store, core.keywords, core.vectors).search(
-            words, vector, mode != "vector", where, k, as_of or core.today(), include_all
-        )
-        return replace(result, notes=tuple(dict.fromkeys(notes)))
+        paths = (path for path in core.corpus.candidates(name) if core.store.files.claimed_id(path))
+        name = name if core.store.files.owner(name) else next(paths, name)
+        if not core.store.files.owner(name) and (owners := self._skipped_with_id(name)):
+            name = owners[0]
+        return why_not(name, result, core.store, core.schema, self.execute)
 
     def matches(self, result: SearchResult, text: str) -> list[tuple[int, int]]:
         """Where the words of a search stand in any text, for highlighting."""
-        languages = self._core.store.cards.languages()
-        return matching_spans(text, query_terms(result.text, languages), languages)
+        return matching_spans(text, result.plan.terms, self._core.store.cards.languages())
 
-    def _vector(
-        self, text: str, mode: Mode, notes: list[str], on_progress: OnProgress
-    ) -> "Vectors | None":
-        core = self._core
-        waiting, total = core.indexer.vectors.waiting_count(), core.store.cards.count()
-        if waiting:
-            notes.append(
-                f"{waiting:,} of {counted(total, 'card')} cannot be found by meaning yet; "
-                "`kbtui rebuild` embeds them"
-            )
-        try:
-            if mode == "vector" and total:
-                core.embedder.fetch(on_progress)
-            return core.embedder.embed_query(text) if waiting < total else None
-        except UnavailableError as error:
-            if mode == "vector":
-                raise
-            notes.append(f"{error}; searched by keyword only")
-            return None
+    def _skipped_with_id(self, kb_id: str) -> list[str]:
+        """Broken files have no id in the index, but the one that was meant can still be read."""
+        wanted = re.compile(
+            rb"^kb_id\s*[:=]\s*[\"']?%s[\"']?\s*$" % re.escape(kb_id.encode("utf-8", "replace")),
+            re.M,
+        )
+        found = []
+        for file in self._core.store.files.summaries():
+            with suppress(OSError, MarkupError):
+                if file.kb_id is None and wanted.search(self._core.corpus.read_bytes(file.path)):
+                    found.append(file.path)
+        return found

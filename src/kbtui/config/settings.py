@@ -6,6 +6,12 @@ from kbtui.config.app import AppSettings
 from kbtui.config.index import EmbeddingSettings, IndexSettings
 from kbtui.config.ingest import IngestSettings, PdfMarkdownSettings
 from kbtui.config.schema import SchemaSettings
+from kbtui.config.search import (
+    AnswerSettings,
+    ChunkingSettings,
+    GeneratorSettings,
+    RetrievalSettings,
+)
 
 
 @dataclass(frozen=True)
@@ -15,6 +21,10 @@ class Settings:
     schema: SchemaSettings = field(default_factory=SchemaSettings)
     embedding: EmbeddingSettings = field(default_factory=EmbeddingSettings)
     index: IndexSettings = field(default_factory=IndexSettings)
+    chunking: ChunkingSettings = field(default_factory=ChunkingSettings)
+    retrieval: RetrievalSettings = field(default_factory=RetrievalSettings)
+    answers: AnswerSettings = field(default_factory=AnswerSettings)
+    generator: GeneratorSettings = field(default_factory=GeneratorSettings)
     ingest: IngestSettings = field(default_factory=IngestSettings)
     pdf_markdown: PdfMarkdownSettings = field(default_factory=PdfMarkdownSettings)
     app: AppSettings = field(default_factory=AppSettings)

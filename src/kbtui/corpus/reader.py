@@ -23,10 +23,17 @@ _FEW_IDS = 50
 
 
 class Corpus:
-    def __init__(self, layout: Layout, schema: Schema, today: Callable[[], date]) -> None:
+    def __init__(
+        self,
+        layout: Layout,
+        schema: Schema,
+        today: Callable[[], date],
+        windows: tuple[int, int] | None = None,
+    ) -> None:
         self.layout = layout
         self.schema = schema
         self.today = today
+        self.windows = windows
 
     def scan(self) -> Listing:
         return scan(self.layout)
@@ -60,7 +67,7 @@ class Corpus:
 
         tree_path = self.layout.tree_path_of(path)
         try:
-            return parse_document(text, path, tree_path, self.schema, self.today())
+            return parse_document(text, path, tree_path, self.schema, self.today(), self.windows)
         except MarkupError as error:
             return _skipped(path, error)
 

@@ -1,12 +1,26 @@
 """Reads a file of test queries: a list of cases, bare or under `queries:`."""
 
+from datetime import date
+
+from kbtui.markup.dates import DateError, parse_date
 from kbtui.markup.yaml.read import read_yaml
 from kbtui.model.errors import MarkupError
 from kbtui.model.evaluation import DEFAULT_K, QueryCase
 from kbtui.model.fields import FieldPath, Located, Value
 from kbtui.model.spelling import nearest_word
 
-_KEYS = ("id", "query", "expected_kb_ids", "expected_topics", "k")
+_KEYS = (
+    "id",
+    "query",
+    "expected_kb_ids",
+    "expected_topics",
+    "k",
+    "filters",
+    "as_of",
+    "expected_answers",
+    "must_decline",
+)
+_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 def read_cases(text: str) -> list[QueryCase]:
@@ -15,7 +29,7 @@ def read_cases(text: str) -> list[QueryCase]:
     path, items = case_list(located)
     cases: dict[str, QueryCase] = {}
     for number, item in enumerate(items):
-        case = _case(item, located, (*path, number), number + 1)
+        case = _CaseReader(item, located, (*path, number)).case(f"case-{number + 1}")
         if case.id in cases:
             message = f"the id '{case.id}' is also on line {cases[case.id].line}"
             raise MarkupError(case.line, "bad-case", message)
@@ -34,28 +48,81 @@ def case_list(located: Located) -> tuple[FieldPath, list[Value]]:
     return ("queries",), items or []
 
 
-def _case(item: Value, located: Located, path: FieldPath, number: int) -> QueryCase:
-    def fault(key: str, message: str) -> MarkupError:
-        return MarkupError(located.line_of((*path, key)), "bad-case", message)
+class _CaseReader:
+    def __init__(self, item: Value, located: Located, path: FieldPath) -> None:
+        self._fields = item if isinstance(item, dict) else {}
+        self._located = located
+        self._path = path
 
-    def texts(key: str) -> tuple[str, ...]:
-        given = fields.get(key) or []
-        items = given.split(",") if isinstance(given, str) else given
+    def case(self, default_id: str) -> QueryCase:
+        fields = self._fields
+        for key in sorted(fields.keys() - set(_KEYS)):
+            if (meant := nearest_word(key, _KEYS)) and meant not in fields:
+                raise self._fault(key, f"a case has no '{key}'; did you mean '{meant}'?")
+        query = fields.get("query")
+        if not isinstance(query, str) or not query.strip():
+            raise self._fault("query", "a case needs a query")
+        grades = self._grades()
+        case = QueryCase(
+            id=str(fields.get("id") or default_id),
+            query=query.strip(),
+            expected_kb_ids=tuple(grades) or self._texts("expected_kb_ids", ","),
+            expected_topics=self._texts("expected_topics", ","),
+            k=self._count("k", fields.get("k") or str(DEFAULT_K)),
+            line=self._located.line_of(self._path),
+            grades=grades,
+            filters=self._filters(),
+            as_of=self._day(),
+            expected_answers=self._texts("expected_answers"),
+            must_decline=self._must_decline(),
+        )
+        if not case.tests_search and not case.tests_answer:
+            needs = "expected_kb_ids, expected_topics, expected_answers or must_decline"
+            raise self._fault("query", f"a case needs {needs}")
+        if case.must_decline and case.expected_answers:
+            raise self._fault("must_decline", "a case cannot both decline and answer")
+        return case
+
+    def _texts(self, key: str, separator: str = "\0") -> tuple[str, ...]:
+        given = self._fields.get(key) or []
+        items = given.split(separator) if isinstance(given, str) else given
         if not isinstance(items, list) or not all(isinstance(each, str) for each in items):
-            raise fault(key, f"{key} must be a list of plain values")
+            raise self._fault(key, f"{key} must be a list of plain values")
         return tuple(dict.fromkeys(filter(None, (str(each).strip() for each in items))))
 
-    fields = item if isinstance(item, dict) else {}
-    for key in fields.keys() - set(_KEYS):
-        if (meant := nearest_word(key, _KEYS)) and meant not in fields:
-            raise fault(key, f"a case has no '{key}'; did you mean '{meant}'?")
-    query, k = fields.get("query"), str(fields.get("k") or DEFAULT_K)
-    if not isinstance(query, str) or not query.strip():
-        raise fault("query", "a case needs a query")
-    if not (k.isdecimal() and len(k) < 7 and int(k) > 0):
-        raise fault("k", f"k must be a whole number from 1, not '{k}'")
-    kb_ids, topics = texts("expected_kb_ids"), texts("expected_topics")
-    if not kb_ids and not topics:
-        raise fault("query", "a case needs expected_kb_ids or expected_topics")
-    case_id = str(fields.get("id") or f"case-{number}")
-    return QueryCase(case_id, query.strip(), kb_ids, topics, int(k), located.line_of(path))
+    def _count(self, key: str, value: Value) -> int:
+        if not (isinstance(value, str) and value.isdecimal() and len(value) < 7 and int(value)):
+            what = "k" if key == "k" else "a grade"
+            raise self._fault(key, f"{what} must be a whole number from 1, not '{value}'")
+        return int(value)
+
+    def _grades(self) -> dict[str, int]:
+        given = self._fields.get("expected_kb_ids")
+        graded = given.items() if isinstance(given, dict) else ()
+        return {kb_id: self._count("expected_kb_ids", grade) for kb_id, grade in graded}
+
+    def _filters(self) -> tuple[str, ...]:
+        """As on the command line, or as a mapping of keys to values."""
+        given = self._fields.get("filters")
+        if not isinstance(given, dict):
+            return self._texts("filters")
+        values = {key: each if isinstance(each, list) else [each] for key, each in given.items()}
+        if not all(isinstance(each, str) for listed in values.values() for each in listed):
+            raise self._fault("filters", "a filter takes a value or a list of values")
+        return tuple(f"{key}={','.join(map(str, each))}" for key, each in values.items())
+
+    def _day(self) -> date | None:
+        given = self._fields.get("as_of")
+        try:
+            return parse_date(str(given)) if given else None
+        except DateError as error:
+            raise self._fault("as_of", f"as_of '{given}' {error}") from None
+
+    def _must_decline(self) -> bool:
+        given = str(self._fields.get("must_decline") or "false")
+        if given.lower() not in _TRUTHS:
+            raise self._fault("must_decline", f"must_decline is true or false, not '{given}'")
+        return _TRUTHS[given.lower()]
+
+    def _fault(self, key: str, message: str) -> MarkupError:
+        return MarkupError(self._located.line_of((*self._path, key)), "bad-case", message)

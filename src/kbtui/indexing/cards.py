@@ -23,7 +23,7 @@ class CardSync:
         self._corpus = corpus
         self._store = store
         rules = (CARD_RULES_VERSION, keywords.VERSION, corpus.layout.tree, corpus.schema)
-        self._rules = digest(repr(rules))
+        self._rules = digest(repr((*rules, corpus.windows)))
 
     def is_current(self, listing: Listing) -> bool:
         return (

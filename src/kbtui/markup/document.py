@@ -19,6 +19,7 @@ from kbtui.markup.frontmatter import (
 )
 from kbtui.markup.ids import id_from_path
 from kbtui.markup.sections import Section, split_sections
+from kbtui.markup.windows import cut_windows
 from kbtui.model.documents import INBOX, Document, text_at
 from kbtui.model.errors import MarkupError
 from kbtui.model.problems import Problem, Severity
@@ -30,9 +31,17 @@ MAX_CARDS = 5_000
 _HTML_TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 
 
-def parse_document(text: str, path: str, tree_path: str, schema: Schema, today: date) -> Document:
+def parse_document(
+    text: str,
+    path: str,
+    tree_path: str,
+    schema: Schema,
+    today: date,
+    windows: tuple[int, int] | None = None,
+) -> Document:
     """`path` is relative to the base and `tree_path` to its document tree.
 
+    With `windows`, a size and an overlap, the cards are cut the legacy way.
     Raises `MarkupError` for a file that cannot be understood; lesser faults become problems.
     """
     parts = split_file(text)
@@ -69,7 +78,7 @@ def parse_document(text: str, path: str, tree_path: str, schema: Schema, today: 
         title=parent.title,
         category=parent.category,
         fields=check.fields,
-        cards=cards,
+        cards=cut_windows(parent, lines, schema, *windows) if windows else cards,
         problems=tuple(sorted(problems, key=lambda problem: problem.line)),
         body_line=parent.body_line,
         id_line=located.line_of(("kb_id",)),

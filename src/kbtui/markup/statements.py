@@ -24,6 +24,8 @@ _SENTENCE_END = re.compile(r"""[.!?]["'”’)*_]*+(?=\s+(\S))|[。！？।؟][
 _ABBREVIATION = re.compile(
     r"(?:\b[A-Z]|\b(?:Mrs?|Ms|Dr|St|Mt|No|Prof|vs|cf|ca?|approx)|\.[a-zA-Z])$"
 )
+_LINK = re.compile(r"!?\[([^\[\]]+)\]\([^()\s]*\)|\[\[(?:[^\[\]|]*\|)?([^\[\]]+)\]\]")
+_EMPHASIS = re.compile(r"\*\*\*?")
 _CLAUSE_ENDS = tuple(map(re.compile, (r"[;:]\s|；", r",\s|[，、]", r"\s")))
 
 
@@ -51,6 +53,16 @@ def statements_of(text: str) -> list[Statement]:
                 found.append(Statement(first, last, text[first:last], kind, header))
                 header = header or (found[-1] if kind == "row" else None)
     return found
+
+
+def without_markup(text: str) -> str:
+    """Inline Markdown as it reads: links by their text, and no emphasis marks or escapes."""
+    return prose_of(_EMPHASIS.sub("", _LINK.sub(lambda link: link[1] or link[2], text)))
+
+
+def plain_text(text: str) -> str:
+    """What a card says, for an excerpt."""
+    return without_markup(" ".join(each.text for each in statements_of(text)) or text)
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:

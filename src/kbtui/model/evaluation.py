@@ -1,13 +1,20 @@
-"""Test queries and how search did on them."""
+"""Test queries, and how search and answers did on them."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, Literal
 
 DEFAULT_K = 3
 
 
 @dataclass(frozen=True)
 class QueryCase:
-    """Expects documents by id or, where it names none, topics in the text of the top `k` cards."""
+    """Expects documents by id or, where it names none, topics in the text of the top `k` cards.
+
+    It may also, or instead, expect something of the answer.
+    """
 
     id: str
     query: str
@@ -15,31 +22,116 @@ class QueryCase:
     expected_topics: tuple[str, ...] = ()
     k: int = DEFAULT_K
     line: int = 1
+    #: How relevant an expected document is, for nDCG. 1 where not given.
+    grades: Mapping[str, int] = field(default_factory=dict, hash=False)
+    filters: tuple[str, ...] = ()
+    as_of: date | None = None
+    #: The answer must hold one of these.
+    expected_answers: tuple[str, ...] = ()
+    must_decline: bool = False
+
+    @property
+    def tests_search(self) -> bool:
+        return bool(self.expected_kb_ids or self.expected_topics)
+
+    @property
+    def tests_answer(self) -> bool:
+        return self.must_decline or bool(self.expected_answers)
 
 
 @dataclass(frozen=True)
 class CaseResult:
-    """`unknown_ids` are expected ids that no document has. They count as missed."""
+    """`unknown_ids` are expected ids that no document has. They count as missed.
+
+    A case that expects nothing of search misses nothing, and is left out of search's means.
+    """
 
     case: QueryCase
-    recall_at_k: float
-    reciprocal_rank: float
-    ndcg_at_10: float
-    found: tuple[str, ...]
-    missed: tuple[str, ...]
-    actual_results: tuple[str, ...]
+    recall_at_k: float = 1.0
+    reciprocal_rank: float = 1.0
+    ndcg_at_10: float = 1.0
+    found: tuple[str, ...] = ()
+    missed: tuple[str, ...] = ()
+    actual_results: tuple[str, ...] = ()
     unknown_ids: tuple[str, ...] = ()
+    #: Empty where the question was declined, None where it was not asked.
+    answer: str | None = None
+    answer_passed: bool | None = None
+    #: For the search, or for the answer where there was no search.
+    milliseconds: float = field(default=0.0, compare=False)
+
+    @property
+    def passed(self) -> bool:
+        return not self.missed and self.answer_passed is not False
+
+    @property
+    def fault(self) -> str:
+        """What went wrong, in a few words."""
+        faults = [f"missed {', '.join(self.missed)}"] if self.missed else []
+        if self.answer_passed is False:
+            wrong = "answered, not declined" if self.case.must_decline else "wrong answer"
+            faults.append(wrong if self.answer else "declined")
+        return "; ".join(faults)
+
+    def to_json(self) -> dict[str, Any]:
+        searched = self.case.tests_search
+        return {
+            "query_id": self.case.id,
+            "query": self.case.query,
+            "passed": self.passed,
+            "recall_at_k": self.recall_at_k if searched else None,
+            "reciprocal_rank": self.reciprocal_rank if searched else None,
+            "ndcg_at_10": self.ndcg_at_10 if searched else None,
+            "found": self.found,
+            "missed": self.missed,
+            "actual_results": self.actual_results,
+            "unknown_ids": self.unknown_ids,
+            "answer": self.answer,
+            "answer_passed": self.answer_passed,
+        }
 
 
 @dataclass(frozen=True)
 class EvalReport:
     results: tuple[CaseResult, ...]
+    #: What kept the searches from being complete.
+    notes: tuple[str, ...] = ()
 
     @property
     def summary(self) -> dict[str, float]:
-        count = len(self.results) or 1
-        return {
-            "recall_at_k": sum(each.recall_at_k for each in self.results) / count,
-            "mrr": sum(each.reciprocal_rank for each in self.results) / count,
-            "ndcg_at_10": sum(each.ndcg_at_10 for each in self.results) / count,
+        """`answered` and `declined` are there only where some case asks for them."""
+        searches = [each for each in self.results if each.case.tests_search]
+        summary = {
+            "recall_at_k": _mean(each.recall_at_k for each in searches),
+            "mrr": _mean(each.reciprocal_rank for each in searches),
+            "ndcg_at_10": _mean(each.ndcg_at_10 for each in searches),
         }
+        asked = [each for each in self.results if each.case.tests_answer]
+        for name, must_decline in (("answered", False), ("declined", True)):
+            if own := [each for each in asked if each.case.must_decline == must_decline]:
+                summary[name] = _mean(bool(each.answer_passed) for each in own)
+        return summary
+
+    @property
+    def latency(self) -> dict[str, float]:
+        times = sorted(each.milliseconds for each in self.results) or [0.0]
+        shares = {"p50_ms": 0.5, "p95_ms": 0.95}
+        return {name: times[math.ceil(share * len(times)) - 1] for name, share in shares.items()}
+
+    def to_json(self) -> dict[str, Any]:
+        """Without times, so that a saved baseline changes only when results do."""
+        return {"summary": self.summary, "queries": [each.to_json() for each in self.results]}
+
+
+@dataclass(frozen=True)
+class Change:
+    """How one case differs between two runs. `moved` is a change of rank that loses nothing."""
+
+    query_id: str
+    kind: Literal["regressed", "improved", "moved", "new", "removed"]
+    detail: str
+
+
+def _mean(values: Iterable[float]) -> float:
+    listed = list(values)
+    return math.fsum(listed) / len(listed) if listed else 0.0

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 Stage: TypeAlias = Literal[
-    "waiting", "reading", "downloading", "embedding", "publishing", "ingesting"
+    "waiting", "reading", "downloading", "embedding", "publishing", "ingesting", "evaluating"
 ]
 
 

@@ -1,16 +1,30 @@
-"""The indexes that find cards. Both apply `where` before the cut to `limit`."""
+"""The indexes that find cards, and the models that may refine what they find.
+
+Both indexes apply `where` before the cut to `limit`, and break ties by id.
+"""
 
 from collections.abc import Collection, Sequence
 from typing import Protocol
 
 from kbtui.model.filters import Filter
 from kbtui.model.index import Vectors
+from kbtui.model.progress import OnProgress
 from kbtui.model.terms import QueryTerm
 
 
 class KeywordIndex(Protocol):
+    """A card holds each term with a strength from 0 to 1, and scores their weighted mean."""
+
+    def holders(self, tokens: Collection[str]) -> dict[str, int]:
+        """How many cards hold each token. Those that none holds are left out."""
+
     def search(self, terms: Sequence[QueryTerm], where: Filter, limit: int) -> dict[str, float]:
-        """Scores by `chunk_id`, best first: 0 to 1, the share of the best score possible."""
+        """Scores by `chunk_id`, best first."""
+
+    def search_parents(
+        self, terms: Sequence[QueryTerm], where: Filter, limit: int
+    ) -> dict[str, float]:
+        """Scores by `kb_id`. A document holds a term as strongly as its best passing card does."""
 
 
 class VectorIndex(Protocol):
@@ -19,3 +33,20 @@ class VectorIndex(Protocol):
 
     def similarities(self, vector: Vectors, chunk_ids: Collection[str]) -> dict[str, float]:
         """The same for given cards. Those without vectors are left out."""
+
+
+class Reranker(Protocol):
+    def relevance(self, query: str, texts: Sequence[str], on_progress: OnProgress) -> list[float]:
+        """From 0 to 1 for each text. Raises `UnavailableError` where the model is not to be had."""
+
+
+class Generator(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether what it is given leaves this machine."""
+
+    def generate(self, instructions: str, data: str) -> str:
+        """Raises `UnavailableError` where it gets no reply."""

@@ -70,12 +70,20 @@ class CardStore(Protocol):
     def paths_matching(self, where: Filter) -> list[str]:
         """The files with a card that passes."""
 
+    def ids_matching(self, where: Filter, limit: int) -> list[str]:
+        """The first cards that pass, by document and position."""
+
     def languages(self) -> list[str]: ...
+
+    def languages_of(self, kb_ids: Collection[str]) -> dict[str, str]: ...
 
     def facet_keys(self) -> list[str]: ...
 
     def facet_values(self, keys: Collection[str]) -> dict[str, int]:
         """How many cards have each value."""
+
+    def facet_values_among(self, keys: Collection[str], values: Collection[str]) -> set[str]:
+        """Those of `values` that some card has under one of `keys`."""
 
 
 class PassageStore(Protocol):

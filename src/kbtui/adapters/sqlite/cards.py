@@ -88,6 +88,21 @@ class SqliteCards:
                 listed(numbers),
             )
 
+    def ids_matching(self, where: Filter, limit: int) -> list[str]:
+        from kbtui.adapters.sqlite.selection import passing
+
+        with self._database.transaction(write=False):
+            return self._database.column(
+                f"""SELECT chunk_id FROM cards WHERE id IN {LIST}
+                ORDER BY parent_id, position_start LIMIT ?""",
+                listed(passing(self._database, where).nonzero()[0].tolist()),
+                limit,
+            )
+
+    def languages_of(self, kb_ids: Collection[str]) -> dict[str, str]:
+        sql = f"SELECT DISTINCT parent_id, language FROM cards WHERE parent_id IN {LIST}"
+        return dict(self._database.rows(sql, listed(kb_ids)))
+
     def languages(self) -> list[str]:
         return self._distinct("cards", "language")
 
@@ -97,6 +112,11 @@ class SqliteCards:
     def facet_values(self, keys: Collection[str]) -> dict[str, int]:
         sql = f"SELECT value, count(*) FROM facets WHERE key IN {LIST} GROUP BY value"
         return dict(self._database.rows(sql, listed(keys)))
+
+    def facet_values_among(self, keys: Collection[str], values: Collection[str]) -> set[str]:
+        sql = f"""SELECT asked.value FROM json_each(?) AS asked WHERE EXISTS
+            (SELECT 1 FROM facets WHERE facets.key IN {LIST} AND facets.value = asked.value)"""
+        return set(self._database.column(sql, listed(values), listed(keys)))
 
     def _distinct(self, table: str, column: str) -> list[str]:
         """Hops along the column's index, where DISTINCT would read every row."""

@@ -28,6 +28,24 @@ def best_cards(database: Database, scores: NDArray[np.float64], limit: int) -> d
     return {chunk_id: -score for score, chunk_id in ranked[:limit]}
 
 
+def best_parents(names: Sequence[str], scores: NDArray[np.float64], limit: int) -> dict[str, float]:
+    """The top of `scores`, which is by place in the sorted `names`."""
+    places = np.flatnonzero(scores > -np.inf)
+    ranked = places[np.argsort(-scores[places], kind="stable")[:limit]]
+    return {names[place]: float(scores[place]) for place in ranked}
+
+
+def parentage(database: Database) -> tuple[list[str], NDArray[np.int64]]:
+    """Every `kb_id` in order, and for each card number its document's place among them."""
+    rows = database.rows("SELECT parent_id, id FROM cards ORDER BY parent_id")
+    names: dict[str, int] = {}
+    places = np.zeros((database.value("SELECT max(id) FROM cards") or 0) + 1, np.int64)
+    places[[number for _, number in rows]] = [
+        names.setdefault(name, len(names)) for name, _ in rows
+    ]
+    return list(names), places
+
+
 def chunk_ids_of(database: Database, numbers: Sequence[int]) -> dict[int, str]:
     return dict(
         database.rows(f"SELECT id, chunk_id FROM cards WHERE id IN {LIST}", listed(numbers))

@@ -1,7 +1,7 @@
 """The tables of the index."""
 
 #: Raise this with any change below. An index in another version is rebuilt.
-VERSION = 1
+VERSION = 2
 
 _QUEUE = "INSERT OR REPLACE INTO unpublished (row_id)"
 
@@ -35,6 +35,7 @@ TABLES = (
     ) WITHOUT ROWID""",
     # The tokens come ready made, so FTS5 only has to part them at spaces.
     "CREATE VIRTUAL TABLE keywords USING fts5 (title, heading, text, labels, tokenize = 'ascii')",
+    "CREATE VIRTUAL TABLE vocabulary USING fts5vocab (keywords, row)",
     """CREATE TABLE passages (
         id INTEGER PRIMARY KEY,
         card INTEGER NOT NULL,

@@ -14,6 +14,7 @@ from kbtui.model.filters import Filter
 from kbtui.model.index import Vectors
 
 _ROWS_AT_ONCE = 4096
+_FEW_ROWS = 0.2
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,13 @@ class ExactVectors:
             if not len(matrix.passages):
                 return {}
             allowed = passing(self._store.database, where)
-            scores = np.full(len(allowed), -np.inf)
+            wanted = allowed[matrix.cards]
+            # Picking rows copies them, which pays only when they are few.
+            rows = np.flatnonzero(wanted) if wanted.mean() < _FEW_ROWS else slice(None)
             # Rounded, because the last bits depend on a row's place in the matrix.
-            cosines = (matrix.vectors @ vector).astype(np.float64).round(6)
-            np.maximum.at(scores, matrix.cards, cosines)
+            cosines = (matrix.vectors[rows] @ vector).astype(np.float64).round(6)
+            scores = np.full(len(allowed), -np.inf)
+            np.maximum.at(scores, matrix.cards[rows], cosines)
             return best_cards(self._store.database, np.where(allowed, scores, -np.inf), limit)
 
     def similarities(self, vector: Vectors, chunk_ids: Collection[str]) -> dict[str, float]:

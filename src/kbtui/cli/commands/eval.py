@@ -1,62 +1,150 @@
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
 from kbtui.cli.options import no_sync_option, with_session
+from kbtui.cli.searching import mode_option, warn_of_skipped
 from kbtui.cli.session import Session
-from kbtui.model.evaluation import EvalReport
+from kbtui.model.evaluation import Change, EvalReport
 from kbtui.model.search import MODES, Mode
-from kbtui.model.terminal import one_line
+from kbtui.model.terminal import counted, one_line
 
 if TYPE_CHECKING:
     from rich.console import Console
 
+_STYLES = {"regressed": "red", "improved": "green"}
 
-@click.command("eval")
+
+@click.command("eval", epilog="Example: kbtui eval --compare retrieval.two_stage.enabled=false")
 @click.option("--queries", metavar="FILE", help="By default, eval/test_queries.yaml.")
 @click.option("--min-recall", type=click.FloatRange(0, 1), help="Exit with 1 below this.")
-@click.option("--mode", type=click.Choice(MODES), default="hybrid")
+@click.option(
+    "--min-answers", type=click.FloatRange(0, 1), help="The same for answered and for declined."
+)
+@click.option(
+    "--baseline", metavar="FILE", help="Exit with 1 if any case is worse than in this file."
+)
+@click.option("--save-baseline", metavar="FILE", help="Keep this run to compare later ones with.")
+@click.option(
+    "--compare", multiple=True, metavar="KEY=VALUE", help="Also run with this setting, or mode."
+)
+@mode_option
 @no_sync_option
 @with_session
 def command(
-    session: Session, queries: str | None, min_recall: float | None, mode: Mode, no_sync: bool
+    session: Session,
+    queries: str | None,
+    min_recall: float | None,
+    min_answers: float | None,
+    baseline: str | None,
+    save_baseline: str | None,
+    compare: tuple[str, ...],
+    mode: Mode,
+    no_sync: bool,
 ) -> int:
-    """Run the test queries, and report what search found and missed."""
+    """Run the test queries, and report what search and answers got wrong."""
     evaluation = session.base.evaluation
+    other_mode, settings = _variant(compare, mode)
+    cases = evaluation.cases(queries)
     with session.progress() as on_progress:
-        cases = evaluation.cases(queries)
-        report = evaluation.run(cases, mode=mode, sync=not no_sync, on_progress=on_progress)
+        common: dict[str, Any] = {"sync": not no_sync, "on_progress": on_progress}
+        other = (
+            evaluation.run(cases, mode=other_mode, settings=settings, **common) if compare else None
+        )
+        report = evaluation.run(cases, mode=mode, **common)
+    warn_of_skipped(session)
+    session.warn(*report.notes, *(other.notes if other else ()))
     for each in report.results:
         session.warn(
             *(f"{each.case.id}: no document has the kb_id '{i}'" for i in each.unknown_ids)
         )
-    session.result(_json(report), lambda console: _render(console, report))
-    recall = report.summary["recall_at_k"]
-    if min_recall is not None and recall < min_recall:
-        session.warn(f"recall is {recall:.3f}, below {min_recall}")
-        return 1
-    return 0
+
+    value = _json(report)
+    since = evaluation.changes(baseline, report) if baseline else []
+    if baseline:
+        value["baseline"] = {"changes": list(map(asdict, since))}
+    beside = evaluation.changes(report, other) if other else []
+    if other:
+        value["compared"] = {
+            "settings": compare,
+            **_json(other),
+            "changes": list(map(asdict, beside)),
+        }
+    least = {"recall_at_k": min_recall, "answered": min_answers, "declined": min_answers}
+    faults = _faults(report, least, since)
+    if save_baseline and not faults:
+        evaluation.save_baseline(report, save_baseline)
+
+    def render(console: "Console") -> None:
+        _render_misses(console, report)
+        _render_changes(console, "Since the baseline", since)
+        _render_changes(console, f"With {' '.join(compare)}", beside)
+        _render_figures(console, {"current": report, " ".join(compare): other})
+
+    session.result(value, render)
+    session.warn(*faults, *(["the baseline was not saved"] if save_baseline and faults else []))
+    return 1 if faults else 0
+
+
+def _variant(compare: Sequence[str], mode: Mode) -> tuple[Mode, dict[str, str]]:
+    if not all("=" in each for each in compare):
+        raise click.UsageError("--compare takes KEY=VALUE, such as chunking.strategy=legacy")
+    settings = {key.strip(): value.strip() for key, _, value in (e.partition("=") for e in compare)}
+    other_mode = settings.pop("mode", mode)
+    if other_mode not in MODES:
+        raise click.UsageError(f"mode must be one of {', '.join(MODES)}")
+    return cast(Mode, other_mode), settings
+
+
+def _faults(
+    report: EvalReport, least: dict[str, float | None], since: Sequence[Change]
+) -> list[str]:
+    faults = [
+        f"{name} is {figure:.3f}, below {least[name]}"
+        for name, figure in report.summary.items()
+        if figure < (least.get(name) or 0) - 1e-9
+    ]
+    if regressed := [each.query_id for each in since if each.kind == "regressed"]:
+        faults.append(f"{counted(len(regressed), 'case')} regressed: {', '.join(regressed[:10])}")
+    return faults
 
 
 def _json(report: EvalReport) -> dict[str, Any]:
-    queries = [
-        {
-            "query_id": each.case.id,
-            "recall_at_k": each.recall_at_k,
-            "found": each.found,
-            "missed": each.missed,
-            "actual_results": each.actual_results,
-            "unknown_ids": each.unknown_ids,
-        }
-        for each in report.results
-    ]
-    return {"summary": report.summary, "queries": queries}
+    return {**report.to_json(), "latency": report.latency}
 
 
-def _render(console: "Console", report: EvalReport) -> None:
+def _render_misses(console: "Console", report: EvalReport) -> None:
+    from rich.padding import Padding
+
     for each in report.results:
-        if each.missed:
+        if not each.passed:
             console.print(one_line(f"{each.case.id}: {each.case.query}"), style="bold")
-            console.print("  missed " + one_line(", ".join(each.missed)), style="red")
-            console.print("  got " + one_line(", ".join(each.actual_results)), style="dim")
-    console.print("  ".join(f"{name} {value:.3f}" for name, value in report.summary.items()))
+            console.print("  " + one_line(each.fault), style="red")
+            got = ", ".join(each.actual_results) if each.missed else each.answer
+            if got:
+                console.print(Padding(one_line(f"got {got}"), (0, 2), expand=False), style="dim")
+    passed = sum(each.passed for each in report.results)
+    console.print(f"{passed} of {counted(len(report.results), 'case')} passed.\n")
+
+
+def _render_changes(console: "Console", title: str, changes: Sequence[Change]) -> None:
+    if changes:
+        console.print(one_line(f"{title}:"), style="bold")
+        for each in changes:
+            line = one_line(f"{each.query_id} {each.kind}: {each.detail}")
+            console.print(f"  {line}", style=_STYLES.get(each.kind, "dim"))
+        console.print()
+
+
+def _render_figures(console: "Console", runs: dict[str, EvalReport | None]) -> None:
+    from rich.table import Column, Table
+
+    figures = {name: run.summary | run.latency for name, run in runs.items() if run}
+    columns = (Column(one_line(name), justify="right") for name in figures)
+    table = Table("", *columns, box=None, pad_edge=False, show_header=len(figures) > 1)
+    for name in figures["current"]:
+        digits = 1 if name.endswith("_ms") else 3
+        table.add_row(name, *(f"{each[name]:.{digits}f}" for each in figures.values()))
+    console.print(table)

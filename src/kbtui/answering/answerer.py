@@ -1,0 +1,96 @@
+"""Decides whether to answer, has the answer written, and checks it."""
+
+import re
+import uuid
+from dataclasses import dataclass, replace
+
+from kbtui.answering.check import UnsupportedError, checked_citations
+from kbtui.answering.context import build_context
+from kbtui.answering.evidence import Evidence, citable, weigh_evidence
+from kbtui.answering.prompt import INSTRUCTIONS, NO_ANSWER, data_for
+from kbtui.answering.quoting import quote
+from kbtui.model.answers import Answer, is_restricted
+from kbtui.model.errors import UnavailableError
+from kbtui.model.plan import QueryPlan
+from kbtui.model.search import NOT_CURRENT, Hit, SearchResult
+from kbtui.ports.search import Generator
+from kbtui.retrieval.candidates import Indexes
+
+#: Enough that current cards are among them, even where many old ones match better.
+HITS_WANTED = 50
+_CARDS_SHOWN = 8
+_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Answerer:
+    indexes: Indexes
+    min_support: float
+    #: Whether restricted cards may be shown to a remote generator.
+    allow_restricted: bool
+
+    def answer(self, question: str, search: SearchResult, generator: Generator | None) -> Answer:
+        plan = search.plan
+        hits = citable(search.hits, plan) if plan.terms else []
+        evidence = weigh_evidence(hits, plan, self.indexes)
+        support = evidence[0].support if evidence else 0.0
+        answer = Answer(
+            str(uuid.uuid4()), question, support=support, search=search, notes=search.notes
+        )
+        if not evidence or support < self.min_support:
+            return replace(answer, reason=self._reason(search, plan, support))
+        written = (
+            self._generated(answer, hits, evidence[0], plan, generator) if generator else answer
+        )
+        if not written.text and not written.abstained:
+            text, citations = quote(evidence)
+            written = replace(written, text=text, citations=citations)
+        doubts = (
+            f"[{each.id}] is marked {' and '.join(each.flags).replace('_', ' ')}"
+            for each in written.citations
+            if each.flags
+        )
+        return replace(written, notes=(*written.notes, *doubts))
+
+    def _generated(
+        self, answer: Answer, hits: list[Hit], best: Evidence, plan: QueryPlan, generator: Generator
+    ) -> Answer:
+        """Where it fails, `answer` comes back with a note and still without text."""
+
+        def noted(cause: str) -> Answer:
+            return replace(answer, notes=(*answer.notes, f"{cause}; quoting instead"))
+
+        if generator.is_remote and not self.allow_restricted:
+            if is_restricted(best.hit.card):
+                return noted("the best evidence is restricted, so it is not sent to the generator")
+            hits = [hit for hit in hits if not is_restricted(hit.card)]
+        context = build_context(hits[:_CARDS_SHOWN], plan.terms, plan.context_tokens)
+        if not context.sources:
+            return noted("no evidence fits into answers.context_tokens")
+        try:
+            text = _THINKING.sub(
+                "", generator.generate(INSTRUCTIONS, data_for(plan.text, context))
+            ).strip()
+            if text.strip(".") == NO_ANSWER:
+                reason = "The generator found no answer in the nearest cards."
+                return replace(answer, reason=reason, written_by=generator.name)
+            citations = checked_citations(text, context)
+        except UnavailableError as error:
+            return noted(str(error))
+        except UnsupportedError as error:
+            return noted(f"the generated answer failed its check: {error}")
+        return replace(answer, text=text, citations=citations, written_by=generator.name)
+
+    def _reason(self, search: SearchResult, plan: QueryPlan, support: float) -> str:
+        if not plan.terms:
+            return "The question has no words to search for."
+        is_waiting = search.held_score >= self.min_support
+        held = " A document in the inbox may answer it, once approved." if is_waiting else ""
+        if not search.hits:
+            return f"No card matches{' under these filters' if plan.filters else ''}.{held}"
+        best = search.hits[0]
+        if not citable([best], plan) and best.score >= self.min_support / 2:
+            state = " and ".join(sorted(NOT_CURRENT.intersection(best.flags))).replace("_", " ")
+            return f"The nearest card is {state}, and no current card answers this.{held}"
+        needed = f"{self.min_support:.2f} is needed"
+        return f"The evidence is too weak: its support is {support:.2f}, and {needed}.{held}"

@@ -1,0 +1,106 @@
+"""Cited answers, and the evidence for callers who have a model of their own."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from urllib.parse import urlsplit
+
+from kbtui.answering.answerer import HITS_WANTED, Answerer
+from kbtui.answering.check import UnsupportedError, checked_citations
+from kbtui.answering.context import build_context
+from kbtui.answering.evidence import citable
+from kbtui.api.core import Core
+from kbtui.api.search import Search
+from kbtui.model.answers import Answer, Citation, Context, is_restricted
+from kbtui.model.errors import KbError, UnavailableError
+from kbtui.model.progress import OnProgress, ignore_progress
+from kbtui.model.search import Mode, SearchResult
+from kbtui.ports.search import Generator
+
+URL_VARIABLE = "KBTUI_GENERATOR_URL"
+KEY_VARIABLE = "KBTUI_GENERATOR_KEY"
+
+
+class Answers:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    def ask(
+        self,
+        text: str,
+        *,
+        filters: Sequence[str] = (),
+        mode: Mode = "hybrid",
+        as_of: date | None = None,
+        include_all: bool = False,
+        generator: Generator | None = None,
+        sync: bool = True,
+        on_progress: OnProgress = ignore_progress,
+    ) -> Answer:
+        """Answers or declines. `generator` stands in for the one in the settings, if any."""
+        core = self._core
+        search = Search(core).query(
+            text,
+            k=HITS_WANTED,
+            filters=filters,
+            mode=mode,
+            as_of=as_of,
+            include_all=include_all,
+            sync=sync,
+            on_progress=on_progress,
+        )
+        try:
+            generator = generator or self._generator()
+        except UnavailableError as error:
+            search = replace(search, notes=(*search.notes, f"{error}; quoting instead"))
+        answerer = Answerer(
+            core.indexes,
+            core.settings.answers.min_support,
+            core.settings.generator.allow_restricted,
+        )
+        return answerer.answer(text, search, generator)
+
+    def context(
+        self, result: SearchResult, *, budget: int | None = None, with_restricted: bool = True
+    ) -> Context:
+        """The hits of a search as numbered sources, within `budget` tokens."""
+        plan = result.plan
+        hits = [
+            hit
+            for hit in citable(result.hits, plan)
+            if with_restricted or not is_restricted(hit.card)
+        ]
+        return build_context(hits, plan.terms, plan.context_tokens if budget is None else budget)
+
+    def check(self, text: str, context: Context) -> tuple[Citation, ...]:
+        """The citations of an answer written from `context`. Raises `KbError` if they fail it."""
+        try:
+            return checked_citations(text, context)
+        except UnsupportedError as error:
+            raise KbError(f"the answer is not supported: {error}") from None
+
+    def _generator(self) -> Generator | None:
+        settings = self._core.settings.generator
+        if not settings.url:
+            return None
+        from kbtui.adapters.chat import ChatGenerator, is_loopback
+
+        key, address = os.environ.get(KEY_VARIABLE, "").strip(), urlsplit(settings.url)
+        # A base may come from anyone, so its settings file cannot decide that text leaves.
+        if not is_loopback(settings.url):
+            if os.environ.get(URL_VARIABLE) != settings.url:
+                raise UnavailableError(
+                    f"the generator at {address.hostname} is remote; to let questions and cards "
+                    f"go there, set {URL_VARIABLE} to its address"
+                )
+            if key and address.scheme != "https":
+                raise UnavailableError(f"{KEY_VARIABLE} is not sent over plain http; use https")
+        return ChatGenerator(
+            settings.url,
+            settings.model or "default",
+            key=key,
+            timeout=settings.timeout,
+            retries=settings.retries,
+            max_tokens=settings.max_tokens,
+        )

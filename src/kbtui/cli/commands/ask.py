@@ -1,0 +1,100 @@
+from dataclasses import asdict
+from datetime import date
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from kbtui.cli.batch import run_batch
+from kbtui.cli.options import with_session
+from kbtui.cli.searching import hit_json, print_hit, search_options, warn_of_skipped
+from kbtui.cli.session import Session
+from kbtui.model.answers import Answer
+from kbtui.model.search import Mode
+from kbtui.model.terminal import one_line, printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+@click.command("ask", epilog='Example: kbtui ask "who pays if my flight is cancelled?"')
+@click.argument("words", nargs=-1, metavar="TEXT")
+@search_options
+@with_session
+def command(
+    session: Session,
+    words: tuple[str, ...],
+    filters: tuple[str, ...],
+    mode: Mode,
+    as_of: date | None,
+    include_all: bool,
+    batch: bool,
+    no_sync: bool,
+) -> int:
+    """Answer a question with citations, or decline where the evidence is weak."""
+    if batch == bool(words):
+        raise click.UsageError("give either a question or --batch")
+
+    def ask(text: str, sync: bool) -> Answer:
+        with session.progress() as on_progress:
+            answer = session.base.answers.ask(
+                text,
+                filters=filters,
+                mode=mode,
+                as_of=as_of,
+                include_all=include_all,
+                sync=sync and not no_sync,
+                on_progress=on_progress,
+            )
+        session.warn(*answer.notes)
+        return answer
+
+    if batch:
+        # A faulty --filter is one usage error, not a failure on every line.
+        with session.progress() as on_progress:
+            session.base.search.query(
+                "?", filters=filters, mode=mode, sync=not no_sync, on_progress=on_progress
+            )
+        warn_of_skipped(session)
+        unasked = {"suggestion_id": None, "answer": "", "abstained": True, "citations": []}
+        empty = {**unasked, "reason": "The question could not be asked."}
+        return run_batch(session, lambda *asked: _json(ask(*asked)), empty)
+    answer = ask(" ".join(words), True)
+    warn_of_skipped(session)
+    session.result(_json(answer), lambda console: _render(console, answer))
+    return 0
+
+
+def _json(answer: Answer) -> dict[str, Any]:
+    return {
+        "suggestion_id": answer.suggestion_id,
+        "answer": answer.text,
+        "abstained": answer.abstained,
+        "reason": answer.reason,
+        "citations": list(map(asdict, answer.citations)),
+        "nearest": list(map(hit_json, answer.nearest)),
+        "support": round(answer.support, 4),
+        "written_by": answer.written_by,
+        "notes": answer.notes,
+    }
+
+
+def _render(console: "Console", answer: Answer) -> None:
+    from rich.text import Text
+
+    from kbtui.markup.statements import without_markup
+
+    if answer.reason:
+        console.print(f"No answer. {answer.reason}", style="yellow")
+        if answer.nearest:
+            console.print("\nThe nearest cards:")
+        for hit in answer.nearest:
+            print_hit(console, hit, with_text=False)
+        return
+    text = Text(printable(without_markup(answer.text)))
+    text.highlight_regex(r"\[S\d+(, ?S\d+)*\]", "cyan")
+    console.print(text, end="\n\n")
+    for each in answer.citations:
+        flags = " ".join(("", *each.flags)).replace("_", "-")
+        title = (one_line(each.title), "bold")
+        console.print(Text.assemble((f"[{each.id}] ", "cyan"), title, (flags, "yellow")))
+        console.print(f"     {one_line(each.place)}  {each.hash[:12]}", style="dim", soft_wrap=True)

@@ -1,0 +1,82 @@
+"""What the commands that search have in common."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from kbtui.cli.options import Day, Decorated, filter_option, no_sync_option
+from kbtui.cli.session import Session
+from kbtui.model.search import MODES, Hit
+from kbtui.model.terminal import counted, one_line
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_SKIPPED_NAMED = 3
+_EXCERPT_CHARACTERS = 240
+
+mode_option = click.option(
+    "--mode", type=click.Choice(MODES), default="hybrid", help="By words, by meaning, or both."
+)
+
+
+def search_options(function: Decorated) -> Decorated:
+    for option in (
+        no_sync_option,
+        click.option(
+            "--batch", is_flag=True, help="Read a question a line; print a JSON line each."
+        ),
+        click.option(
+            "--all", "include_all", is_flag=True, help="Treat inbox and old cards like others."
+        ),
+        click.option("--as-of", type=Day(), help="Judge validity dates on this day."),
+        mode_option,
+        filter_option,
+    ):
+        function = option(function)
+    return function
+
+
+def warn_of_skipped(session: Session) -> None:
+    skipped = [file.skipped for file in session.base.index.files() if file.skipped]
+    session.warn(*(f"skipped {p.path}:{p.line}: {p.message}" for p in skipped[:_SKIPPED_NAMED]))
+    if more := len(skipped[_SKIPPED_NAMED:]):
+        session.warn(f"and {counted(more, 'more file')}; `kbtui validate` lists them")
+
+
+def hit_json(hit: Hit) -> dict[str, Any]:
+    card = hit.card
+    return {
+        "chunk_id": card.chunk_id,
+        "kb_id": card.doc_id,
+        "title": card.title,
+        "text": card.text,
+        "metadata": card.metadata,
+        "score": round(hit.score, 4),
+        "file_path": card.file_path,
+        "line_start": card.line_start,
+        "flags": hit.flags,
+    }
+
+
+def print_hit(console: "Console", hit: Hit, with_text: bool = True) -> None:
+    from rich.padding import Padding
+    from rich.text import Text
+
+    from kbtui.markup.statements import plain_text
+
+    card = hit.card
+    flags = " ".join(("", *hit.flags)).replace("_", "-")
+    console.print(
+        Text.assemble(
+            (f"{hit.score:.2f}  ", "cyan"), (one_line(card.context), "bold"), (flags, "yellow")
+        )
+    )
+    console.print(
+        "      " + one_line(f"{card.file_path}:{card.line_start}"), style="dim", soft_wrap=True
+    )
+    if with_text:
+        text = one_line(plain_text(card.text[: 8 * _EXCERPT_CHARACTERS]))
+        if len(text) > _EXCERPT_CHARACTERS:
+            text = text[:_EXCERPT_CHARACTERS].rsplit(" ", 1)[0] + "…"
+        console.print(Padding(text, (0, 0, 1, 6), expand=False))

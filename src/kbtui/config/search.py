@@ -1,0 +1,137 @@
+"""Settings of chunking, retrieval and answers."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+from urllib.parse import urlsplit
+
+#: Like the default schema, these suit the flights sample. A base's own table replaces them.
+FLIGHT_ALIASES = {
+    "AMS": ("Schiphol",),
+    "CDG": ("Charles de Gaulle",),
+    "EWR": ("Newark",),
+    "HND": ("Haneda",),
+    "JFK": ("Kennedy Airport",),
+    "LGA": ("LaGuardia",),
+    "LGW": ("Gatwick",),
+    "LHR": ("Heathrow",),
+    "NRT": ("Narita",),
+    "ORD": ("O'Hare",),
+    "STN": ("Stansted",),
+    "AA": ("American Airlines",),
+    "AF": ("Air France",),
+    "BA": ("British Airways",),
+    "EK": ("Emirates",),
+    "LH": ("Lufthansa",),
+    "QR": ("Qatar Airways",),
+    "SQ": ("Singapore Airlines",),
+    "UA": ("United Airlines",),
+}
+
+
+def _check_range(settings: object, name: str, least: float, most: float) -> None:
+    if not least <= getattr(settings, name) <= most:
+        raise ValueError(f"{name} must be from {least:,} to {most:,}")
+
+
+@dataclass(frozen=True)
+class ChunkingSettings:
+    #: `legacy` ignores headings and cuts windows of `size` characters, for comparison.
+    strategy: Literal["cards", "legacy"] = "cards"
+    size: int = 800
+    overlap: int = 100
+
+    def __post_init__(self) -> None:
+        _check_range(self, "size", 100, 100_000)
+        _check_range(self, "overlap", 0, self.size // 2)
+
+    @property
+    def windows(self) -> tuple[int, int] | None:
+        return (self.size, self.overlap) if self.strategy == "legacy" else None
+
+
+@dataclass(frozen=True)
+class TwoStageSettings:
+    enabled: bool = True
+    #: How many documents the first stage hands to the second.
+    parents: int = 100
+
+    def __post_init__(self) -> None:
+        _check_range(self, "parents", 1, 10_000)
+
+
+@dataclass(frozen=True)
+class RerankSettings:
+    enabled: bool = False
+    model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    #: How many of the best cards it reads.
+    depth: int = 20
+
+    def __post_init__(self) -> None:
+        _check_range(self, "depth", 1, 1_000)
+
+
+@dataclass(frozen=True)
+class RetrievalSettings:
+    two_stage: TwoStageSettings = field(default_factory=TwoStageSettings)
+    rerank: RerankSettings = field(default_factory=RerankSettings)
+    #: How many cards keywords and vectors each put forward.
+    candidates: int = 100
+    #: How many of the best cards pull the query's vector towards them. 0 turns that off.
+    feedback: int = 5
+    #: How many cards on either side of a top hit are lifted with it.
+    neighbours: int = 0
+    typos: bool = True
+    #: Each key and its values are names for one thing.
+    aliases: Mapping[str, tuple[str, ...]] = field(default_factory=FLIGHT_ALIASES.copy)
+    #: What the embedding model can read, or `all`. By default, guessed from its name.
+    model_languages: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        _check_range(self, "candidates", 1, 10_000)
+        _check_range(self, "feedback", 0, 100)
+        _check_range(self, "neighbours", 0, 10)
+
+    def languages_of(self, model: str) -> frozenset[str] | None:
+        """The languages in which `model` is to be trusted; None for all."""
+        named = frozenset(map(str.lower, self.model_languages))
+        if named:
+            return None if "all" in named else named
+        is_multilingual = re.search(r"multilingual|labse|xlm|-m3\b", model.lower())
+        return None if is_multilingual else frozenset({"english"})
+
+
+@dataclass(frozen=True)
+class AnswerSettings:
+    #: Evidence weaker than this is declined.
+    min_support: float = 0.3
+    #: The token budget of the context given to a generator.
+    context_tokens: int = 1500
+
+    def __post_init__(self) -> None:
+        _check_range(self, "min_support", 0, 1)
+        _check_range(self, "context_tokens", 50, 1_000_000)
+
+
+@dataclass(frozen=True)
+class GeneratorSettings:
+    #: The base of an OpenAI-compatible API. Without one, answers are quoted.
+    url: str = ""
+    model: str = ""
+    #: Seconds for one attempt.
+    timeout: float = 60.0
+    retries: int = 2
+    max_tokens: int = 300
+    #: Whether cards with `license.reuse: restricted` may go to a remote endpoint.
+    allow_restricted: bool = False
+
+    def __post_init__(self) -> None:
+        _check_range(self, "timeout", 0.01, 3_600)
+        _check_range(self, "retries", 0, 5)
+        _check_range(self, "max_tokens", 1, 100_000)
+        if not self.url:
+            return
+        address = urlsplit(self.url)
+        if address.scheme not in ("http", "https") or not address.hostname or "@" in address.netloc:
+            raise ValueError("url must look like http://localhost:11434/v1, with no password in it")

@@ -1,0 +1,95 @@
+"""Gathers the cards worth scoring: documents first and then their cards, or all cards at once."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import islice
+
+from kbtui.model.filters import AllOf, Condition, Filter, fold
+from kbtui.model.index import Vectors
+from kbtui.model.plan import QueryPlan
+from kbtui.model.search import parent_of
+from kbtui.ports.search import KeywordIndex, VectorIndex
+from kbtui.ports.store import Store
+from kbtui.retrieval.meaning import Meaning
+from kbtui.retrieval.scoring import Signals, blend
+from kbtui.retrieval.trace import Scores, Trace, best_first
+
+# Vectors belong to cards, so finding some number of documents takes more cards than that.
+_CARDS_A_PARENT = 3
+
+
+@dataclass(frozen=True)
+class Indexes:
+    store: Store
+    keywords: KeywordIndex
+    vectors: VectorIndex
+    meaning: Meaning
+
+
+class Gatherer:
+    """For one run of a plan. Without `vector` it goes by keywords alone."""
+
+    def __init__(self, indexes: Indexes, plan: QueryPlan, vector: "Vectors | None") -> None:
+        self._indexes = indexes
+        self._plan = plan
+        self._vector = vector
+        self._terms = () if plan.mode == "vector" else plan.terms
+        self.parents: dict[str, Signals] = {}
+        self.fell_back = False
+
+    def gather(self, where: Filter, trace: Trace) -> dict[str, Signals]:
+        plan = self._plan
+        if plan.parents:
+            self.parents = self._parents(where, trace)
+            children = self.flat(AllOf((where, _among("parent_id", self.parents))), trace)
+            was_cut = len(self.parents) == plan.parents
+            if children and not (was_cut and len(children) < plan.k):
+                return children
+            self.parents, self.fell_back = {}, True
+            trace.record("fallback", {}, "the two stages found too few cards, so all are searched")
+        return self.flat(where, trace)
+
+    def flat(self, where: Filter, trace: Trace) -> dict[str, Signals]:
+        """The best cards by either half, each with what the other half says of it."""
+        keywords, vectors, limit = (
+            self._indexes.keywords,
+            self._indexes.vectors,
+            self._plan.candidates,
+        )
+        words = keywords.search(self._terms, where, limit) if self._terms else {}
+        if self._plan.mode != "vector":
+            trace.record("keywords", words)
+        if self._vector is None:
+            return {chunk_id: Signals(score, None) for chunk_id, score in words.items()}
+        cosines = vectors.nearest(self._vector, where, limit)
+        if len(words) == limit and (unscored := cosines.keys() - words.keys()):
+            rest = AllOf((where, _among("chunk_id", unscored)))
+            words |= keywords.search(self._terms, rest, len(unscored))
+        cosines |= vectors.similarities(self._vector, words.keys() - cosines.keys())
+        trace.record("vectors", cosines)
+        return {id_: Signals(words.get(id_, 0.0), cosines.get(id_)) for id_ in words | cosines}
+
+    def _parents(self, where: Filter, trace: Trace) -> dict[str, Signals]:
+        indexes, plan = self._indexes, self._plan
+        limit = max(plan.parents, plan.candidates)
+        words = indexes.keywords.search_parents(self._terms, where, limit) if self._terms else {}
+        cosines: Scores = {}
+        if self._vector is not None:
+            nearest = indexes.vectors.nearest(self._vector, where, limit * _CARDS_A_PARENT)
+            for chunk_id, cosine in nearest.items():
+                cosines.setdefault(parent_of(chunk_id), cosine)
+        # A document that missed one list gets the benefit of the doubt: the score at its cut.
+        least_words = min(words.values()) if len(words) == limit else 0.0
+        least_cosine = min(cosines.values(), default=None)
+        languages = indexes.store.cards.languages_of(words.keys() | cosines.keys())
+        scores = {}
+        for kb_id, language in languages.items():
+            at_most = Signals(words.get(kb_id, least_words), cosines.get(kb_id, least_cosine))
+            scores[kb_id] = blend(at_most, language, plan, indexes.meaning)
+        kept = dict(islice(best_first(scores).items(), plan.parents))
+        trace.record("parents", kept)
+        return {kb_id: Signals(words.get(kb_id, 0.0), cosines.get(kb_id)) for kb_id in kept}
+
+
+def _among(key: str, ids: Collection[str]) -> Condition:
+    return Condition((key,), "=", tuple(map(fold, ids)))

@@ -1,0 +1,84 @@
+"""Turns a question into a plan. All that depends on settings or on wording is decided here."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+
+from kbtui.config.settings import Settings
+from kbtui.markup.facets import SELECTOR_PREFIX
+from kbtui.markup.filters import FilterParser
+from kbtui.markup.keywords import query_terms
+from kbtui.model.errors import UsageError
+from kbtui.model.plan import MODES, Mode, QueryPlan
+from kbtui.model.schema import Schema
+from kbtui.model.terminal import printable
+from kbtui.ports.search import KeywordIndex
+from kbtui.ports.store import Store
+from kbtui.retrieval.entities import Aliases
+from kbtui.retrieval.terms import weigh_terms
+
+MAX_QUERY_LENGTH = 10_000
+
+
+class Planner:
+    def __init__(
+        self, settings: Settings, schema: Schema, store: Store, keywords: KeywordIndex
+    ) -> None:
+        self._settings = settings
+        self._schema = schema
+        self._store = store
+        self._keywords = keywords
+        self._aliases = Aliases(settings.retrieval.aliases)
+
+    def plan(
+        self,
+        question: str,
+        k: int,
+        filters: Sequence[str],
+        mode: Mode,
+        as_of: date,
+        include_all: bool,
+    ) -> QueryPlan:
+        if k < 1 or mode not in MODES:
+            raise UsageError(f"k must be 1 or more, and mode one of {', '.join(MODES)}")
+        if len(question) > MAX_QUERY_LENGTH:
+            raise UsageError(f"a query may be {MAX_QUERY_LENGTH:,} characters at most")
+        retrieval = self._settings.retrieval
+        with self._store.reading():
+            keys = self._store.cards.facet_keys()
+            parser = FilterParser(self._schema, keys)
+            text, inline = parser.extract(printable(" ".join(question.split())))
+            plan = QueryPlan(
+                text=text,
+                as_of=as_of,
+                mode=mode,
+                k=k,
+                include_all=include_all,
+                filters=(*map(parser.parse, filters), *inline),
+                parents=retrieval.two_stage.parents if retrieval.two_stage.enabled else 0,
+                candidates=max(retrieval.candidates, k),
+                feedback=retrieval.feedback if mode == "hybrid" else 0,
+                neighbours=retrieval.neighbours,
+                rerank=retrieval.rerank.depth if retrieval.rerank.enabled else 0,
+                context_tokens=self._settings.answers.context_tokens,
+            )
+            return self._with_entities(self._with_terms(plan), keys)
+
+    def _with_terms(self, plan: QueryPlan) -> QueryPlan:
+        cards = self._store.cards
+        languages = cards.languages()
+        terms = self._aliases.widen(plan.text, query_terms(plan.text, languages), languages)
+        mend_typos = self._settings.retrieval.typos and plan.mode != "vector"
+        terms, corrections = weigh_terms(
+            terms, self._keywords, cards.count(), languages, mend_typos
+        )
+        return replace(plan, terms=tuple(terms), corrections=corrections)
+
+    def _with_entities(self, plan: QueryPlan, keys: Sequence[str]) -> QueryPlan:
+        selectors = [key for key in keys if key.startswith(SELECTOR_PREFIX)]
+        if not selectors:
+            return plan
+        entities = self._aliases.entities(
+            plan.text, lambda values: self._store.cards.facet_values_among(selectors, values)
+        )
+        return replace(plan, entities=tuple(entities))

@@ -1,0 +1,75 @@
+"""The optional last stages of a search."""
+
+from collections.abc import Callable, Mapping
+from itertools import islice
+
+import numpy as np
+
+from kbtui.markup.keywords.prose import prose_of
+from kbtui.model.documents import Card
+from kbtui.model.index import Vectors
+from kbtui.model.plan import QueryPlan
+from kbtui.model.progress import OnProgress
+from kbtui.ports.search import Reranker
+from kbtui.ports.store import Store
+from kbtui.retrieval.scoring import currency
+from kbtui.retrieval.trace import Scores, best_first
+
+_RERANKER_SHARE = 0.5
+_MOST_CHARACTERS_READ = 2_000
+_HITS_EXPANDED = 3
+_NEIGHBOUR_DECAY = 0.9
+
+
+def reranked(
+    scores: Scores,
+    texts: Mapping[str, str],
+    cards: Mapping[str, Card],
+    plan: QueryPlan,
+    reranker: Reranker,
+    on_progress: OnProgress,
+) -> Scores:
+    """Blends in the reranker's view of `texts`. The cards that it did not read stay below them."""
+    views = dict(
+        zip(texts, reranker.relevance(plan.text, list(texts.values()), on_progress), strict=True)
+    )
+    return {
+        chunk_id: (1 - _RERANKER_SHARE) * score
+        + _RERANKER_SHARE * views.get(chunk_id, 0.0) * currency(cards[chunk_id], plan)
+        for chunk_id, score in scores.items()
+    }
+
+
+def texts_to_rerank(
+    scores: Scores, cards: Mapping[str, Card], depth: int, vector: "Vectors | None", store: Store
+) -> dict[str, str]:
+    """A long card is represented by its passage that is nearest to the query."""
+    best = list(islice(best_first(scores), depth))
+    bodies = {chunk_id: prose_of(cards[chunk_id].text) for chunk_id in best}
+    if vector is not None:
+        for chunk_id, passages in store.passages.of_cards(best).items():
+            cosines = [np.frombuffer(each.vector, np.float32) @ vector for each in passages]
+            bodies[chunk_id] = passages[int(np.argmax(cosines))].text
+    return {
+        chunk_id: f"{prose_of(cards[chunk_id].context)}\n{body}"[:_MOST_CHARACTERS_READ]
+        for chunk_id, body in bodies.items()
+    }
+
+
+def neighbours_of(
+    scores: Scores,
+    cards: Mapping[str, Card],
+    reach: int,
+    passes: Callable[[Card], bool],
+    store: Store,
+) -> dict[str, tuple[Card, float]]:
+    """The cards around the top hits that score better by being there than on their own."""
+    lifted: dict[str, tuple[Card, float]] = {}
+    for chunk_id in islice(best_first(scores), _HITS_EXPANDED):
+        siblings = store.cards.of_document(cards[chunk_id].doc_id)
+        at = [card.chunk_id for card in siblings].index(chunk_id)
+        for place in range(max(at - reach, 0), min(at + reach + 1, len(siblings))):
+            card, score = siblings[place], scores[chunk_id] * _NEIGHBOUR_DECAY ** abs(place - at)
+            if score > scores.get(card.chunk_id, 0.0) and passes(card):
+                lifted.setdefault(card.chunk_id, (card, score))
+    return lifted

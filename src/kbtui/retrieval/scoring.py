@@ -1,0 +1,89 @@
+"""How keywords and meaning become one score.
+
+Scores are blended, not ranks. Both halves are on fixed scales, so a half that is unsure says
+little, and a score means the same in every query.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kbtui.model.documents import Card, validity_flags
+from kbtui.model.filters import fold
+from kbtui.model.index import Passage, Vectors
+from kbtui.model.plan import QueryPlan
+from kbtui.retrieval.meaning import Meaning
+
+_MEANING_SHARE = 0.55
+_FOREIGN_MEANING_SHARE = 0.2
+_PARENT_SHARE = 0.1
+_ENTITY_LIFT = 0.15
+_NOT_CURRENT = 0.75
+_FEEDBACK_SHARE = 0.5
+# A card this far behind the best pulls a third as hard, so a clear winner mostly confirms itself.
+_FEEDBACK_SPREAD = 0.05
+# Bends the scale so that chance matches, which reach about 0.45, end up under 0.35.
+_CONTRAST = 1.4
+
+
+@dataclass(frozen=True)
+class Signals:
+    """What the indexes say of one card or document. `cosine` is None where it has no vector."""
+
+    words: float
+    cosine: float | None
+
+    def with_parent(self, parent: "Signals | None") -> "Signals":
+        """A card gains a little where the rest of its document matches too."""
+
+        def lifted(own: float, parents: float | None) -> float:
+            return own + _PARENT_SHARE * max((parents or own) - own, 0)
+
+        if parent is None:
+            return self
+        cosine = None if self.cosine is None else lifted(self.cosine, parent.cosine)
+        return Signals(self.words and lifted(self.words, parent.words), cosine)
+
+
+def blend(signals: Signals, language: str, plan: QueryPlan, meaning: Meaning) -> float:
+    if signals.cosine is None:
+        return signals.words
+    share = _MEANING_SHARE if meaning.reads(language) else _FOREIGN_MEANING_SHARE
+    share = 1.0 if plan.mode == "vector" else share
+    return share * meaning.likeness(signals.cosine, language) + (1 - share) * signals.words
+
+
+def adjusted(score: float, card: Card, plan: QueryPlan) -> float:
+    """Lifts a card for the entities that it is tagged with, and lowers one that is not current."""
+    if plan.entities:
+        own = {fold(value) for values in card.selectors.values() for value in values}
+        share = sum(not own.isdisjoint(each.values) for each in plan.entities) / len(plan.entities)
+        score **= 1 - _ENTITY_LIFT * share
+    return score * currency(card, plan)
+
+
+def currency(card: Card, plan: QueryPlan) -> float:
+    return (
+        1.0 if plan.include_all or not validity_flags(card.metadata, plan.as_of) else _NOT_CURRENT
+    )
+
+
+def moved_towards(
+    vector: Vectors, scores: Mapping[str, float], passages: Mapping[str, Sequence[Passage]]
+) -> Vectors:
+    """The query's vector, moved towards the best cards: they know words that it does not."""
+    best = max(scores[chunk_id] for chunk_id in passages)
+    pulls, centres = [], []
+    for chunk_id in sorted(passages):
+        centre = np.sum([np.frombuffer(each.vector, np.float32) for each in passages[chunk_id]], 0)
+        centres.append(centre / np.linalg.norm(centre))
+        pulls.append(math.exp((scores[chunk_id] - best) / _FEEDBACK_SPREAD))
+    moved = (1 - _FEEDBACK_SHARE) * vector + _FEEDBACK_SHARE * np.average(centres, 0, pulls)
+    return np.asarray(moved, np.float32)
+
+
+def shown(score: float) -> float:
+    """The score that users see."""
+    return round(math.pow(min(score, 1.0), _CONTRAST), 6)

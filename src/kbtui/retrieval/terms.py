@@ -1,0 +1,56 @@
+"""Weighs a query's terms by their rarity in the base, and mends those that look mistyped."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from kbtui.markup.keywords import respellings
+from kbtui.model.terms import QueryTerm
+from kbtui.ports.search import KeywordIndex
+
+#: Of a longer query, the rarest terms are kept.
+MOST_TERMS = 64
+_MOST_CORRECTIONS_TRIED = 6
+# As if the base had this many more cards, on other subjects. Else, in a base of three cards,
+# one word that is missing would outweigh all those that are there.
+_UNSEEN_CARDS = 20
+# The shorter a word, the likelier that it is a real one which happens to be near another.
+_DOUBT_BY_LENGTH = {5: 1.0, 6: 0.6, 7: 0.3}
+
+
+def weigh_terms(
+    terms: Sequence[QueryTerm],
+    index: KeywordIndex,
+    card_count: int,
+    languages: Collection[str],
+    mend_typos: bool,
+) -> tuple[list[QueryTerm], dict[str, str]]:
+    """The weighed terms, and the corrections made.
+
+    A typed word that no card holds is kept, since it shows that the base lacks what was asked.
+    """
+
+    def rarity(holders: int) -> float:
+        return math.log((card_count + _UNSEEN_CARDS + 1) / (holders + 0.5))
+
+    counts = index.holders({variant for term in terms for variant in term.variants})
+    held, absent, corrections = [], [], {}
+    tries = _MOST_CORRECTIONS_TRIED if mend_typos else 0
+    for term in terms:
+        if holders := max(counts.get(variant, 0) for variant in term.variants):
+            held.append(replace(term, weight=term.weight * rarity(holders)))
+            continue
+        if term.weight < 1:
+            continue
+        meant = respellings(term.word, languages) if tries else {}
+        tries -= bool(meant)
+        if found := index.holders(meant):
+            token = max(meant, key=lambda each: found.get(each, 0))
+            corrections[term.word] = meant[token]
+            held.append(QueryTerm(meant[token], (token,), rarity(found[token])))
+            if doubt := _DOUBT_BY_LENGTH.get(len(term.word)):
+                absent.append(replace(term, weight=doubt * rarity(found[token])))
+        else:
+            absent.append(replace(term, weight=rarity(0)))
+    held.sort(key=lambda term: -term.weight)
+    return held[:MOST_TERMS] + absent[:MOST_TERMS], corrections
