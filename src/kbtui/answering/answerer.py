@@ -84,12 +84,13 @@ class Answerer:
     def _reason(self, search: SearchResult, plan: QueryPlan, support: float) -> str:
         if not plan.terms:
             return "The question has no words to search for."
-        is_waiting = search.held_score >= self.min_support
+        worth_naming = self.min_support / 2
+        is_waiting = search.held_score > worth_naming
         held = " A document in the inbox may answer it, once approved." if is_waiting else ""
         if not search.hits:
             return f"No card matches{' under these filters' if plan.filters else ''}.{held}"
         best = search.hits[0]
-        if not citable([best], plan) and best.score >= self.min_support / 2:
+        if not citable([best], plan) and best.score > worth_naming:
             state = " and ".join(sorted(NOT_CURRENT.intersection(best.flags))).replace("_", " ")
             return f"The nearest card is {state}, and no current card answers this.{held}"
         needed = f"{self.min_support:.2f} is needed"

@@ -9,7 +9,7 @@ from kbtui.model.answers import Citation, Source, cite
 
 MOST_CHARACTERS = 600
 # Room that is left is not filled with statements much weaker than the best.
-_LEAST_SHARE_OF_BEST = 0.65
+_LEAST_SHARE_OF_BEST = 0.6
 
 
 def quote(evidence: Sequence[Evidence]) -> tuple[str, tuple[Citation, ...]]:
@@ -48,17 +48,21 @@ def _written(chosen: Sequence[Evidence]) -> tuple[str, tuple[Citation, ...]]:
             runs[-1].append(each)
         else:
             runs.append([each])
-    text, citations, previous = "", [], None
+    citations, text = [], ""
+    previous: Evidence | None = None
     for number, run in enumerate(runs, 1):
         hit = run[0].hit
         source = Source(f"S{number}", hit.card, hit.card.text, hit.score, doubts_about(hit))
         citations.append(cite(source, run[0].statement.start, run[-1].statement.end))
         for each in run:
-            flows = (
-                previous
-                and previous.hit is hit
-                and previous.statement.kind == each.statement.kind == "sentence"
-            )
-            text += f"{' ' if flows else chr(10)}{_wording(each)} [{source.id}]"
+            text += f"{_gap(previous, each)}{_wording(each)} [{source.id}]"
             previous = each
-    return text.lstrip(), tuple(citations)
+    return text, tuple(citations)
+
+
+def _gap(previous: Evidence | None, each: Evidence) -> str:
+    """Sentences of one card flow on. A row, a code block or another card starts a line."""
+    if previous is None:
+        return ""
+    is_prose = previous.statement.kind == each.statement.kind == "sentence"
+    return " " if is_prose and previous.hit is each.hit else "\n"

@@ -27,7 +27,7 @@ def read_baseline(text: str) -> list[Saved]:
 
 def changes_since(baseline: list[Saved], report: EvalReport) -> list[Change]:
     before = {each["query_id"]: each for each in baseline}
-    changes = []
+    changes: list[Change] = []
     for result in report.results:
         id_ = result.case.id
         if id_ in before:

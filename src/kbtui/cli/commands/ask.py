@@ -55,7 +55,12 @@ def command(
                 "?", filters=filters, mode=mode, sync=not no_sync, on_progress=on_progress
             )
         warn_of_skipped(session)
-        unasked = {"suggestion_id": None, "answer": "", "abstained": True, "citations": []}
+        unasked: dict[str, Any] = {
+            "suggestion_id": None,
+            "answer": "",
+            "abstained": True,
+            "citations": [],
+        }
         empty = {**unasked, "reason": "The question could not be asked."}
         return run_batch(session, lambda *asked: _json(ask(*asked)), empty)
     answer = ask(" ".join(words), True)

@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -95,7 +95,7 @@ def _variant(compare: Sequence[str], mode: Mode) -> tuple[Mode, dict[str, str]]:
     other_mode = settings.pop("mode", mode)
     if other_mode not in MODES:
         raise click.UsageError(f"mode must be one of {', '.join(MODES)}")
-    return cast(Mode, other_mode), settings
+    return other_mode, settings
 
 
 def _faults(

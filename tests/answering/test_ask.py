@@ -1,0 +1,122 @@
+import json
+import re
+
+import pytest
+
+from kbtui.model.documents import digest
+from tests.builders import document
+
+PETS = """\
+## Dogs
+
+**Claim type:** fact
+
+Dogs travel in heated kennels on the
+upper deck. The kennels are cleaned daily.
+
+## Fees
+
+| Animal | Fee |
+| --- | --- |
+| Cat | 20 euros |
+| Ferret | 35 euros |
+"""
+
+
+def test_every_statement_is_quoted_from_the_lines_that_it_cites(sample, root):
+    answers = [sample.answers.ask(case.query) for case in sample.evaluation.cases()[::4]]
+    given = [answer for answer in answers if not answer.abstained]
+    assert len(given) >= 0.75 * len(answers)
+    assert len({answer.suggestion_id for answer in answers}) == len(answers)
+    for answer in given:
+        assert 0 < len(answer.text) <= 600
+        citations = {each.id: each for each in answer.citations}
+        *parts, rest = re.split(r"\[(S\d+)\]", answer.text)
+        assert not rest
+        assert set(parts[1::2]) == citations.keys()
+        for statement, id_ in zip(parts[::2], parts[1::2], strict=True):
+            assert " ".join(statement.split()) in " ".join(citations[id_].quote.split())
+        texts = {hit.card.chunk_id: hit.card.text for hit in answer.search.hits}
+        for each in answer.citations:
+            lines = (
+                (root / each.file_path).read_text().split("\n")[each.line_start - 1 : each.line_end]
+            )
+            assert each.quote in "\n".join(lines)
+            assert len(lines) == each.quote.count("\n") + 1
+            assert each.hash == digest(texts[each.chunk_id])
+
+
+@pytest.mark.parametrize("mode", ["hybrid", "keyword"])
+def test_declines_with_a_reason_and_the_nearest_cards(sample, mode):
+    answer = sample.answers.ask("how long should I bake sourdough bread", mode=mode)
+    assert (answer.abstained, answer.text, answer.citations) == (True, "", ())
+    assert "too weak" in answer.reason
+    assert len(answer.nearest) == 3
+
+
+@pytest.mark.parametrize("question", ["", "???", "type:note"])
+def test_declines_a_question_without_words(make_base, question):
+    assert "no words" in make_base({"a.md": document("a")}).answers.ask(question).reason
+
+
+def test_a_row_comes_with_its_header(make_base):
+    answer = make_base({"a.md": document("pets", PETS)}).answers.ask("what is the fee for a ferret")
+    assert answer.text.startswith("| Animal | Fee | [S1]\n")
+    assert "| Ferret | 35 euros |" in answer.text
+
+
+@pytest.mark.parametrize(
+    ("path", "fields", "said"),
+    [
+        ("a.md", {"status": "deprecated"}, "is deprecated"),
+        ("a.md", {"temporal": "{effective_to: 2025-01-01}"}, "is expired"),
+        ("a.md", {"temporal": "{effective_from: 2030-01-01}"}, "is not yet effective"),
+        ("inbox/a.md", {}, "in the inbox"),
+    ],
+)
+def test_only_current_cards_are_evidence(make_base, path, fields, said):
+    answers = make_base({path: document("pets", PETS, **fields), "b.md": document("b")}).answers
+    assert said in answers.ask("where do dogs travel").reason
+    lifted = answers.ask("where do dogs travel", include_all=True)
+    assert "heated kennels" in lifted.text
+    assert lifted.citations[0].flags
+
+
+def test_marks_doubtful_evidence(make_base):
+    base = make_base({"a.md": document("pets", PETS, status="draft", confidence="low")})
+    answer = base.answers.ask("where do dogs travel")
+    assert answer.citations[0].flags == ("draft", "low_confidence")
+    assert answer.notes == ("[S1] is marked draft and low confidence",)
+
+
+def test_filters_are_never_relaxed(make_base):
+    base = make_base({"a.md": document("pets", PETS)})
+    assert "filters" in base.answers.ask("where do dogs travel", filters=["status=draft"]).reason
+
+
+def test_a_card_cannot_forge_a_citation_or_overflow_the_answer(make_base):
+    body = "Dogs travel in kennels [S7], " + "and dogs like kennels " * 80
+    answer = make_base({"a.md": document("pets", body)}).answers.ask("do dogs travel in kennels")
+    assert "(S7)" in answer.text
+    assert len(answer.text) <= 600
+
+
+def test_answers_in_chinese(make_base):
+    body = "休息室在二楼。每位旅客可以免费携带一件手提行李。登机口提前关闭。"
+    answer = make_base({"a.md": document("a", body, title="须知")}).answers.ask(
+        "可以携带几件行李？"
+    )
+    assert answer.text == "每位旅客可以免费携带一件手提行李。 [S1]"
+
+
+def test_the_command(make_base, cli):
+    make_base({"a.md": document("pets", PETS)})
+    value = cli("ask", "where do dogs travel", "--json").json
+    assert (value["abstained"], value["reason"]) == (False, None)
+    keys = "id chunk_id kb_id file_path line_start line_end hash quote"
+    assert set(keys.split()) <= value["citations"][0].keys()
+    assert "knowledge/a.md:" in cli("ask", "where do dogs travel").out
+    declined = cli("ask", "who painted Guernica")
+    assert (declined.status, declined.out[:10]) == (0, "No answer.")
+    batch = cli("ask", "--batch", stdin="who painted Guernica\n\nwhere do dogs travel\n")
+    assert [json.loads(line)["abstained"] for line in batch.out.splitlines()] == [True, True, False]
