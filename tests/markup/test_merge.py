@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kbtui.markup.diff import changes
-from kbtui.markup.merge import as_lf, merge_texts, restore_line_ends
+from kbtui.markup.merge import merge_texts, restore_line_ends
+from kbtui.model.textfile import as_lf
 
 ENDS = st.sampled_from(["\n", "\r\n", "\r"])
 TEXTS = st.text("ab\r\n\u2028", max_size=14)

@@ -18,6 +18,7 @@ from kbtui.model.schema import Schema
 if TYPE_CHECKING:
     from kbtui.api.answers import Answers
     from kbtui.api.buffers import Buffers
+    from kbtui.api.completion import Completion
     from kbtui.api.documents import Documents
     from kbtui.api.edits import Edits
     from kbtui.api.evaluation import Evaluation
@@ -113,6 +114,12 @@ class KnowledgeBase:
         from kbtui.api.preview import Preview
 
         return Preview(self._core)
+
+    @cached_property
+    def completion(self) -> "Completion":
+        from kbtui.api.completion import Completion
+
+        return Completion(self._core)
 
     @cached_property
     def index(self) -> "Index":

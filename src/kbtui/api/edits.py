@@ -95,6 +95,12 @@ class Edits:
     def fix(self, names: Sequence[str] = ()) -> ChangeSet:
         return fixes.plan_fixes(self._corpus, Documents(self._core).read(names))
 
+    def add_test_query(self, query: str, kb_id: str) -> ChangeSet:
+        """Adds a case to the evaluation file, or the document to the case that has this query."""
+        from kbtui.evaluation.recording import plan_case
+
+        return plan_case(self._core.layout.root, query, kb_id)
+
     def undo(self, *, skip_changed: bool = False) -> ChangeSet:
         """Takes back the latest change. `skip_changed` leaves files that are in the way."""
         return undo.plan_undo(self._corpus, self._core.history, skip_changed)

@@ -4,9 +4,10 @@ from collections import Counter
 
 from kbtui.api.core import CHROMA_FOLDER, Core
 from kbtui.indexing.indexer import FOREVER, LAST_REBUILD_NOTE
-from kbtui.model.documents import FileSummary
+from kbtui.model.documents import Document, FileSummary
 from kbtui.model.errors import UnavailableError
 from kbtui.model.index import IndexStats, RebuildReport, SyncReport
+from kbtui.model.problems import Problem
 from kbtui.model.progress import OnProgress, ignore_progress
 
 _COUNTED_FIELDS = ("type", "category", "status", "confidence")
@@ -70,6 +71,16 @@ class Index:
     def files(self) -> list[FileSummary]:
         """Every file as of the last sync."""
         return self._core.store.files.summaries()
+
+    def problems(self) -> list[Problem]:
+        """Every problem in the base. It reads only the files that are known to have one."""
+        self.sync_keywords()
+        files = self.files()
+        readings = (self._core.corpus.read(f.path) for f in files if f.errors or f.warnings)
+        own = (p for each in readings if isinstance(each, Document) for p in each.problems)
+        skipped = (file.skipped for file in files if file.skipped)
+        problems = (*self._indexer.cards.unreachable(), *skipped, *own)
+        return sorted(problems, key=lambda problem: (problem.path, problem.line))
 
     def card_count(self) -> int:
         return self._core.store.cards.count()

@@ -1,5 +1,6 @@
 """Reads edits as they are typed: `status=reviewed`, `source.url=…`, `tags+=food`."""
 
+import json
 import re
 from collections.abc import Sequence
 from datetime import date
@@ -9,7 +10,7 @@ from kbtui.model.errors import EditRefusedError, UsageError
 from kbtui.model.fields import AddItem, FieldEdit, FieldPath, NewValue, RemoveItem, SetField
 from kbtui.model.schema import Schema
 
-_ASSIGNMENT = re.compile(r"([^=/\\]+?)\s*([+-]?=)(.*)", re.DOTALL)
+_ASSIGNMENT = re.compile(r"([^=/\\]+?)\s*([-+:]?=)(.*)", re.DOTALL)
 
 
 def is_assignment(text: str) -> bool:
@@ -29,7 +30,9 @@ def parse_assignment(text: str, schema: Schema) -> list[FieldEdit]:
         raise UsageError(f"'{text}' is not of the form KEY=VALUE, KEY+=VALUE or KEY-=VALUE")
     name, operator, typed = found[1].strip(), found[2], found[3]
     path = field_path(name)
-    if operator == "=":
+    if operator == ":=" and not schema.field(name):
+        return [SetField(path, _bare_value(typed))]
+    if operator in ("=", ":="):
         return [SetField(path, typed_value(name, typed, schema))]
     spec = schema.field(name)
     if name in schema.groups or (spec and spec.kind != "list" and spec.path[0] != "entities"):
@@ -56,6 +59,14 @@ def typed_value(name: str, typed: str, schema: Schema) -> NewValue:
     except FieldError as error:
         raise EditRefusedError(str(error)) from None
     return date.fromisoformat(tidy) if spec.kind == "date" else tidy
+
+
+def _bare_value(typed: str) -> NewValue:
+    """For fields that other tools read as a number or a switch, which quotes would spoil."""
+    if not re.fullmatch(r"true|false|null|-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,15})?", typed.strip()):
+        raise UsageError(f"':=' takes true, false, null or a number, not '{typed}'")
+    value: NewValue = json.loads(typed)
+    return value
 
 
 def split_items(typed: str) -> list[str]:

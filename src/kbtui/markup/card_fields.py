@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from kbtui.markup.keywords.prose import prose_of
 from kbtui.markup.sections import Section
 from kbtui.markup.selectors import Selectors, as_word, parse_selectors
 from kbtui.model.problems import Severity
@@ -62,6 +63,12 @@ def is_labelled_line(line: str) -> bool:
     """Whether the line classifies its card (claim type or selectors) rather than saying a thing."""
     match = _LABELLED.fullmatch(line)
     return bool(match and as_word(match["label"]) in _LABELS[:2])
+
+
+def readable_text(text: str) -> str:
+    """What a card says, for an excerpt: without its classifying lines, labels and bold marks."""
+    lines = (line for line in text.split("\n") if not is_labelled_line(line))
+    return prose_of("\n".join(lines)).replace("**", "")
 
 
 def _whole_value(first: str, lines: Sequence[str], number: int, section: Section) -> str:

@@ -21,6 +21,14 @@ def facet_key(name: str, schema: Schema) -> str:
 
 
 def card_facets(card: Card, schema: Schema) -> dict[str, set[str]]:
+    facets: dict[str, set[str]] = {}
+    for key, value in spelt_facets(card, schema):
+        facets.setdefault(key, set()).add(fold(value))
+    return facets
+
+
+def spelt_facets(card: Card, schema: Schema) -> Iterator[tuple[str, str]]:
+    """Each stored key with a value as the card spells it."""
     own: dict[str, Value] = {
         "chunk_id": card.chunk_id,
         "parent_id": card.doc_id,
@@ -33,11 +41,9 @@ def card_facets(card: Card, schema: Schema) -> dict[str, set[str]]:
         SELECTOR_PREFIX[:-1]: {key: list(values) for key, values in card.selectors.items()},
         IN_INBOX.keys[0]: IN_INBOX.values[0] if card.in_inbox else None,
     }
-    facets: dict[str, set[str]] = {}
     for name, value in _leaves("", own):
         if value and len(value) <= MAX_VALUE_LENGTH:
-            facets.setdefault(facet_key(name, schema), set()).add(fold(value))
-    return facets
+            yield facet_key(name, schema), value
 
 
 def _leaves(name: str, value: Value) -> Iterator[tuple[str, str]]:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kbtui.markup.diff import changes
+from kbtui.model.textfile import as_lf, line_end_of, split_lines
 
 _LINE_END = re.compile(r"\r\n?|\n")
-_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 
 
 class _Edit(NamedTuple):
@@ -20,10 +20,6 @@ class _Edit(NamedTuple):
     @property
     def growth(self) -> int:
         return len(self.lines) - (self.stop - self.start)
-
-
-def as_lf(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def restore_line_ends(original: str, edited: str) -> str:
@@ -49,6 +45,18 @@ def restore_line_ends(original: str, edited: str) -> str:
     return "".join(line + end for line, end in zip(lines, ends, strict=True))
 
 
+def mark_differences(ours: str, theirs: str) -> str:
+    """Both versions in one text, with git's markers around each stretch where they differ."""
+    end = line_end_of(ours)
+    mine, other = (as_lf(text).split("\n") for text in (ours, theirs))
+    lines, done = [], 0
+    for start, stop, new_start, new_stop in changes(mine, other):
+        lines += [*mine[done:start], "<<<<<<< yours", *mine[start:stop], "======="]
+        lines += [*other[new_start:new_stop], ">>>>>>> on disk"]
+        done = stop
+    return end.join([*lines, *mine[done:]])
+
+
 def merge_texts(base: str, ours: str, theirs: str) -> str | None:
     """Both sides' edits to `base`, or None where they change the same lines differently."""
     if ours == base:
@@ -56,13 +64,13 @@ def merge_texts(base: str, ours: str, theirs: str) -> str | None:
     if theirs in (base, ours):
         return ours
     texts = base, ours, theirs
-    merged = _merge_lines(*map(_LINE.findall, texts))
-    if merged is not None and _LINE.findall(joined := "".join(merged)) == merged:
+    merged = _merge_lines(*map(split_lines, texts))
+    if merged is not None and split_lines(joined := "".join(merged)) == merged:
         return joined
     if all("\r" not in text and text.endswith("\n") for text in texts):
         return None
     # The clash may be only in line ends, as when a checkout converts them all.
-    merged = _merge_lines(*([line.rstrip("\r\n") for line in _LINE.findall(t)] for t in texts))
+    merged = _merge_lines(*([line.rstrip("\r\n") for line in split_lines(t)] for t in texts))
     if merged is None:
         return None
     closed = [not text or text.endswith(("\n", "\r")) for text in texts]

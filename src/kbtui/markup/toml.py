@@ -12,7 +12,7 @@ from tomlkit.exceptions import ParseError, TOMLKitError
 from tomlkit.items import InlineTable, String
 
 from kbtui.markup.diff import changes
-from kbtui.markup.merge import as_lf, restore_line_ends
+from kbtui.markup.merge import restore_line_ends
 from kbtui.markup.outcome import as_read, dotted, listed, outcome, value_at
 from kbtui.model.errors import EditRefusedError, MarkupError
 from kbtui.model.fields import (
@@ -26,6 +26,7 @@ from kbtui.model.fields import (
     UnsetField,
     Value,
 )
+from kbtui.model.textfile import as_lf
 
 _KEY_PART = r"""[\w-]++|"[^"\n]*+"|'[^'\n]*+'"""
 _DOTTED = rf"(?:{_KEY_PART})(?:[ \t]*+\.[ \t]*+(?:{_KEY_PART}))*+"

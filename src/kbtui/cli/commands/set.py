@@ -25,6 +25,7 @@ def command(
     """Change frontmatter fields, and no other byte.
 
     Keys are dotted. KEY+=VALUE and KEY-=VALUE add to and remove from a list.
+    A value is text, unless KEY:=VALUE gives a number, true or false.
     """
     from kbtui.markup.assignments import is_assignment
 

@@ -1,0 +1,39 @@
+"""Plans adding a case to the evaluation file, keeping every other byte of it."""
+
+from pathlib import Path
+
+from kbtui.config.layout import TEST_QUERIES
+from kbtui.evaluation.cases import case_list, read_cases
+from kbtui.markup.ids import first_free, readable_slug
+from kbtui.markup.yaml.edit import edit_yaml
+from kbtui.markup.yaml.read import read_yaml
+from kbtui.model.changes import ChangeSet, FileChange
+from kbtui.model.errors import EditRefusedError, MarkupError
+from kbtui.model.fields import AddItem
+from kbtui.model.filters import fold
+from kbtui.model.textfile import TextFile
+
+_WORDS_IN_AN_ID = 5
+
+
+def plan_case(root: Path, query: str, kb_id: str) -> ChangeSet:
+    before = (root / TEST_QUERIES).read_bytes() if (root / TEST_QUERIES).exists() else None
+    try:
+        file = TextFile.decode(before or b"")
+        edit = _edit(file.text, " ".join(query.split()), kb_id)
+    except MarkupError as error:
+        raise EditRefusedError(f"{TEST_QUERIES}:{error.line}: {error.message}") from None
+    after = file.with_text(edit_yaml(file.text, [edit])).encode()
+    changes = () if after == before else (FileChange(TEST_QUERIES, before, after),)
+    return ChangeSet("add a test query", changes)
+
+
+def _edit(text: str, query: str, kb_id: str) -> AddItem:
+    cases = read_cases(text)
+    path, _ = case_list(read_yaml(text))
+    for number, case in enumerate(cases):
+        if fold(case.query) == fold(query) and case.expected_kb_ids:
+            return AddItem((*path, number, "expected_kb_ids"), kb_id)
+    name = "-".join(readable_slug(query).split("-")[:_WORDS_IN_AN_ID])
+    case_id = first_free(name, {case.id for case in cases})
+    return AddItem(path, {"id": case_id, "query": query, "expected_kb_ids": [kb_id]})

@@ -1,0 +1,89 @@
+"""Lays frontmatter out as one-line entries, and turns a retyped entry into an edit."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from kbtui.markup.assignments import join_items, split_items, typed_value
+from kbtui.markup.frontmatter import edit_frontmatter, read_frontmatter, split_file
+from kbtui.model.errors import EditRefusedError
+from kbtui.model.fields import FieldEdit, NewValue, SetField, UnsetField, Value
+from kbtui.model.schema import FieldSpec, Schema
+from kbtui.model.terminal import printable
+
+
+@dataclass(frozen=True)
+class FormEntry:
+    """An entry that is not `editable` has a value that one line cannot hold."""
+
+    path: tuple[str, ...]
+    spec: FieldSpec
+    text: str
+    editable: bool = True
+
+
+def form_entries(text: str, schema: Schema) -> list[FormEntry]:
+    """The schema's fields and the file's other keys, group by group. Raises `MarkupError`."""
+    fields = _fields(text)
+    values = dict(_leaves(fields, ()))
+    specs = {spec.path: spec for spec in schema.fields}
+    for path, value in values.items():
+        if path not in specs and not (path[0] in schema.groups and len(path) == 1 and not value):
+            specs[path] = FieldSpec(".".join(path), "list" if isinstance(value, list) else "text")
+    groups = list(dict.fromkeys([(), *(path[:1] for path in specs if len(path) > 1)]))
+    paths = sorted(specs, key=lambda path: groups.index(path[:1] if len(path) > 1 else ()))
+    return [_entry(path, specs[path], values.get(path)) for path in paths]
+
+
+def with_entry(text: str, entry: FormEntry, typed: str, schema: Schema) -> str:
+    """The file's text with an entry retyped. An emptied entry's key goes, unless it is required."""
+    if typed == entry.text:
+        return text
+    edits: list[FieldEdit] = [SetField(entry.path, _new_value(entry, typed, schema))]
+    if not typed.strip() and not entry.spec.required:
+        group = _fields(text).get(entry.path[0])
+        is_last = (
+            len(entry.path) == 2 and isinstance(group, dict) and list(group) == [entry.path[1]]
+        )
+        edits = [UnsetField(entry.path[:1] if is_last else entry.path)]
+    return edit_frontmatter(text, edits)
+
+
+def _new_value(entry: FormEntry, typed: str, schema: Schema) -> NewValue:
+    if entry.spec.kind == "list":
+        return split_items(typed)
+    try:
+        return (
+            typed_value(entry.spec.name, typed, schema)
+            if entry.spec.kind != "text"
+            else typed.strip() or None
+        )
+    except EditRefusedError:
+        # Written as typed, so that validation names the fault just as it would in the raw view.
+        return typed.strip() or None
+
+
+def _fields(text: str) -> Mapping[str, Value]:
+    fields = read_frontmatter(split_file(text)).value
+    return fields if isinstance(fields, dict) else {}
+
+
+def _leaves(
+    fields: Mapping[str, Value], path: tuple[str, ...]
+) -> Iterator[tuple[tuple[str, ...], Value]]:
+    for key, value in fields.items():
+        if isinstance(value, dict) and value:
+            yield from _leaves(value, (*path, key))
+        else:
+            yield (*path, key), value
+
+
+def _entry(path: tuple[str, ...], spec: FieldSpec, value: Value) -> FormEntry:
+    if isinstance(value, list):
+        items = [item for item in value if isinstance(item, str) and item]
+        if len(items) < len(value):
+            return FormEntry(path, spec, f"{len(value)} items", editable=False)
+        spec = spec if spec.kind == "list" else FieldSpec(spec.name, "list", spec.required)
+        value = join_items(items)
+    text = value if isinstance(value, str) else ""
+    is_one_line = printable(text) == text and "\n" not in text and "\t" not in text
+    return FormEntry(path, spec, text, editable=is_one_line)

@@ -1,0 +1,186 @@
+"""The app: the services that views share, and the keys that work everywhere."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, ClassVar, cast
+
+from textual import events, work
+from textual.app import App, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.notifications import SeverityLevel
+from textual.screen import Screen
+
+from kbtui.api.base import KnowledgeBase
+from kbtui.model.changes import ChangeSet
+from kbtui.model.errors import KbError
+from kbtui.model.terminal import printable
+from kbtui.tui import preferences
+from kbtui.tui.indexing import Indexing
+from kbtui.tui.jobs import Jobs
+from kbtui.tui.key_order import KeyQueue
+from kbtui.tui.themes import DARK, LIGHT
+from kbtui.tui.views import VIEWS, View
+from kbtui.tui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from kbtui.tui.library.view import LibraryView
+
+
+def _every_action() -> Any:
+    from kbtui.tui.commands import EveryAction
+
+    return EveryAction
+
+
+class KbApp(App[None]):
+    TITLE = "kbtui"
+    CSS_PATH = "app.tcss"
+    DEFAULT_MODE = "library"
+    MODES: ClassVar[dict[str, Any]] = {view.name: view.create for view in VIEWS}
+    COMMANDS: ClassVar[set[Any]] = {*App.COMMANDS, _every_action}
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+p", "command_palette", "Commands", id="commands", priority=True),
+        Binding("f1", "help", "Help", id="help", priority=True, tooltip="Help for this pane"),
+        Binding("ctrl+q", "quit", "Quit", id="quit", priority=True),
+        *(
+            Binding(
+                view.key,
+                f"show_view('{view.name}')",
+                f"Go to the {view.label} view",
+                id=f"view_{view.name}",
+                show=False,
+                priority=True,
+            )
+            for view in VIEWS
+        ),
+    ]
+
+    def __init__(self, base: KnowledgeBase, first_document: str | None = None) -> None:
+        super().__init__()
+        self.base = base
+        self.first_document = first_document
+        #: Off for pictures of the app, which must not depend on the machine's speed.
+        self.shows_timings = True
+        self.user_keys = dict(base.settings.app.keys)
+        self.jobs = Jobs(self)
+        self.indexing = Indexing(self, base, self.jobs)
+        self.workspace = Workspace(base, self.jobs.new(delay=0.2))
+        self._key_queue = KeyQueue(self, super().on_event)
+        self.register_theme(DARK)
+        self.register_theme(LIGHT)
+        wanted = base.settings.app.theme or preferences.last_theme()
+        self.theme = wanted if wanted and wanted in self.available_themes else DARK.name
+        self.animation_level = "none"
+
+    @property
+    def library(self) -> "LibraryView":
+        return cast("LibraryView", self.get_screen_stack("library")[0])
+
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether no key or background work is still to have its effect."""
+        return self.jobs.are_idle and self._key_queue.is_empty and self.indexing.has_listed
+
+    def on_mount(self) -> None:
+        self.run_worker(self._key_queue.serve(), group="keys")
+        self.call_after_refresh(self._start)
+
+    def _start(self) -> None:
+        self.indexing.start()
+        self.theme_changed_signal.subscribe(
+            self, lambda theme: preferences.remember_theme(theme.name)
+        )
+        wanted = self.base.settings.app.theme
+        if wanted and wanted != self.theme:
+            self.notify(f"There is no theme '{wanted}'; ctrl+p lists them.", severity="warning")
+        if self.user_keys:
+            from kbtui.tui.keymap import unknown_keys
+
+            self.set_keymap(self.user_keys)
+            for message in unknown_keys(self.user_keys):
+                self.notify(message, severity="warning")
+
+    def on_unmount(self) -> None:
+        self.workspace.keep_unsaved_now()
+        self.indexing.stop()
+        self.jobs.stop(0)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self._key_queue.put(event)
+        else:
+            await super().on_event(event)
+
+    def notify(
+        self,
+        message: str,
+        *,
+        title: str = "",
+        severity: SeverityLevel = "information",
+        timeout: float | None = None,
+        markup: bool = False,
+    ) -> None:
+        """Notices quote users' text, so they are never markup."""
+        super().notify(
+            printable(message), title=title, severity=severity, timeout=timeout, markup=False
+        )
+
+    def apply(self, changes: ChangeSet) -> bool:
+        """Makes changes to files and has them indexed. False, with a notice, if that failed."""
+        try:
+            self.base.apply(changes)
+        except KbError as error:
+            return self._not_applied(error)
+        return self._applied(changes)
+
+    async def apply_in_background(self, changes: ChangeSet) -> bool:
+        """The same, for changes to many files."""
+        try:
+            await self.jobs.wait_for(lambda: self.base.apply(changes))
+        except KbError as error:
+            return self._not_applied(error)
+        return self._applied(changes)
+
+    def _applied(self, changes: ChangeSet) -> bool:
+        self.library.take_in_changes(changes)
+        self.indexing.sync()
+        return True
+
+    def _not_applied(self, error: KbError) -> bool:
+        self.notify(str(error), title="Nothing was changed", severity="error")
+        return False
+
+    async def open_document(self, path: str, line: int | None = None) -> None:
+        """Shows a document in the library, from any view."""
+        await self.switch_mode("library")
+        self.library.open_document(path, line)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        in_dialog = not isinstance(self.screen, View)
+        return not (in_dialog and action in ("show_view", "help", "command_palette"))
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for command in super().get_system_commands(screen):
+            if command.title not in ("Quit", "Keys"):
+                yield command
+        yield SystemCommand("Switch between light and dark", "", self.action_toggle_dark)
+        yield SystemCommand("Update the index", "Also tries the model again", self.indexing.retry)
+
+    def action_toggle_dark(self) -> None:
+        self.theme = LIGHT.name if self.current_theme.dark else DARK.name
+
+    async def action_show_view(self, name: str) -> None:
+        await self.switch_mode(name)
+
+    async def action_help(self) -> None:
+        from kbtui.tui.dialogs.help import Help
+
+        await self.push_screen(Help(self.focused or self.screen, self.user_keys))
+
+    async def action_quit(self) -> None:
+        if not any(worker.group == "quit" for worker in self.workers):
+            self._quit()
+
+    @work(group="quit")
+    async def _quit(self) -> None:
+        if await self.library.saving.settle_before_quitting():
+            self.exit()

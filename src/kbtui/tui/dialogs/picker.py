@@ -1,0 +1,59 @@
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.widgets import Input
+
+from kbtui.markup.fuzzy import best_matches
+from kbtui.tui.dialogs.base import Dialog
+from kbtui.tui.widgets.completing_input import PlainInput
+from kbtui.tui.widgets.rows import Rows
+
+Item = TypeVar("Item")
+
+_MOST_MATCHES = 500
+
+
+class Picker(Dialog[Item]):
+    """A list that narrows as one types. `name` gives the text that an item is found by."""
+
+    AUTO_FOCUS = "Input"
+
+    def __init__(
+        self,
+        title: str,
+        items: Sequence[Item],
+        name: Callable[[Item], str],
+        draw: Callable[[Item, int], Content],
+        empty: str = "Nothing matches.",
+    ) -> None:
+        super().__init__(title, "↑↓ choose · enter open · esc close", large=True)
+        self._items = items
+        self._names = list(map(name, items))
+        self._rows = Rows(draw, empty=empty)
+        self._rows.items = items
+        self._rows.can_focus = False
+
+    def compose_body(self) -> ComposeResult:
+        yield PlainInput(placeholder="Type to narrow the list")
+        yield self._rows.add_class("evidence")
+
+    @on(Input.Changed)
+    def _narrow(self, message: Input.Changed) -> None:
+        typed = message.value.strip()
+        found = (
+            best_matches(typed, self._names, _MOST_MATCHES) if typed else range(len(self._items))
+        )
+        self._rows.show([self._items[n] for n in found], 0)
+
+    def on_key(self, event: events.Key) -> None:
+        if self._rows.steer(event.key):
+            event.stop()
+
+    @on(Input.Submitted)
+    @on(Rows.Chosen)
+    def _chosen(self) -> None:
+        if self._rows.items:
+            self.action_answer(self._rows.current)

@@ -1,0 +1,1 @@
+"""The Inbox view: one key a decision."""

@@ -1,0 +1,107 @@
+"""Turns a key into decisions, asking for whatever the key leaves open."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+
+from kbtui.model.documents import INBOX, FileSummary
+from kbtui.model.terminal import counted, one_line
+from kbtui.model.triage import Approve, Decision, Merge, Reject
+from kbtui.tui.dialogs.choice import Choice, Option
+from kbtui.tui.dialogs.picker import Picker
+from kbtui.tui.dialogs.prompt import Prompt, Question, completing_from
+from kbtui.tui.inbox.picks import Picks
+from kbtui.tui.widgets.labels import muted
+from kbtui.tui.widgets.rows import spread
+
+if TYPE_CHECKING:
+    from kbtui.tui.app import KbApp
+
+_REASONS = {"w": "wrong", "o": "out of date", "n": "not relevant", "u": "unreliable source"}
+
+
+@dataclass(frozen=True)
+class Choosing:
+    """`keys` are the items to decide on, and `in_hand` belongs to the one on show."""
+
+    app: "KbApp"
+    keys: Sequence[str]
+    picks: Mapping[str, Picks]
+    in_hand: Picks | None
+    decide: Callable[[list[Decision]], object]
+
+    def approve(self, folder: str | None = None) -> None:
+        """An item whose review has not arrived is approved as that will suggest."""
+        approvals = (
+            self.picks[key].approval() if key in self.picks else Approve(key) for key in self.keys
+        )
+        self.decide([replace(each, folder=folder or each.folder) for each in approvals])
+
+    def approve_to(self) -> None:
+        hint = self.in_hand.destination if self.in_hand else ""
+        question = Question("folder", "", hint, completing_from(self.app.base.inbox.folders))
+        prompt = Prompt(f"Approve {self._subject}", [question], "A new folder is created.")
+        if self.keys:
+            self.app.push_screen(
+                prompt, lambda typed: self.approve(typed[0] or hint) if typed else None
+            )
+
+    def merge(self, anywhere: bool) -> None:
+        def merge_into(path: str) -> None:
+            self.decide(
+                [
+                    self.picks[k].merger(path) if k in self.picks else Merge(k, path)
+                    for k in self.keys
+                ]
+            )
+
+        self._with_document(f"Merge {self._subject} into", anywhere, merge_into)
+
+    def replace(self, anywhere: bool) -> None:
+        def replace_it(path: str) -> None:
+            [key] = self.keys
+            picks = self.picks.get(key)
+            self.decide([picks.approval(path) if picks else Approve(key, replaces=path)])
+
+        if len(self.keys) > 1:
+            self.app.notify("Only one item can replace a document.", severity="warning")
+        else:
+            self._with_document("Approve in place of", anywhere, replace_it)
+
+    def reject(self) -> None:
+        match = self.in_hand.match if self.in_hand and len(self.keys) == 1 else None
+        reasons = {"d": f"duplicate of {match.kb_id}" if match else "duplicate", **_REASONS}
+        options = [Option(key, reason, reason) for key, reason in reasons.items()]
+        title = f"Reject {self._subject}"
+
+        def reject_for(reason: str | None) -> None:
+            if reason:
+                self.decide([Reject(key, reason) for key in self.keys])
+            elif reason is not None:
+                prompt = Prompt(title, [Question("reason")])
+                self.app.push_screen(prompt, lambda typed: reject_for(typed[0] if typed else None))
+
+        if self.keys:
+            choice = Choice(title, "", [*options, Option("t", "type a reason…", "")])
+            self.app.push_screen(choice, reject_for)
+
+    @property
+    def _subject(self) -> str:
+        picks = self.picks.get(self.keys[0]) if len(self.keys) == 1 else None
+        return f"“{picks.review.item.title}”" if picks else counted(len(self.keys), "item")
+
+    def _with_document(self, title: str, anywhere: bool, then: Callable[[str], None]) -> None:
+        """Only a document that is on show beside the one item is taken without asking."""
+        picks = self.in_hand
+        if picks and picks.match and not anywhere and [*self.keys] == [picks.review.item.key]:
+            then(picks.match.path)
+        elif self.keys:
+            filed = [f for f in self.app.indexing.files if f.category != INBOX and not f.skipped]
+            picker = Picker(title, filed, lambda file: f"{file.title} {file.path}", _file_line)
+            self.app.push_screen(picker, lambda file: then(file.path) if file else None)
+
+
+def _file_line(file: FileSummary, width: int) -> Content:
+    return spread(Content(one_line(file.title)), muted(file.path)[-(width // 2) :], width)

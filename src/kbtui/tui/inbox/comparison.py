@@ -1,0 +1,88 @@
+"""The draft beside a filed document: first what disagrees, then card against card."""
+
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, zip_longest
+
+from textual.content import Content
+
+from kbtui.markup.diff import changes
+from kbtui.model.terminal import one_line
+from kbtui.model.triage import CardPair, Match, Span
+from kbtui.tui.inbox.panes import Pane
+from kbtui.tui.widgets.labels import muted
+
+#: The left side, the mark between, and the right side.
+_Row = tuple[Content, str, Content]
+
+_MOST_PAIRS = 4
+_MOST_CONFLICTS = 12
+_MOST_WORDS = 160
+# Below this the cards are different texts, and colouring what differs would colour everything.
+_LEAST_WORDING = 0.35
+
+
+class Comparison(Pane[_Row]):
+    HELP = (
+        "The draft on the left and the chosen document on the right. ≠ marks nearly the same "
+        "statement with another number, date or negation. In cards worded alike, colour marks "
+        "what only one side says."
+    )
+
+    def __init__(self) -> None:
+        super().__init__("Comparison", _side_by_side, tall=True)
+        self._shown: Match | None = None
+
+    def show_match(self, match: Match | None) -> None:
+        if match != self._shown:
+            self._shown = match
+            title = f"Draft │ {one_line(match.title)}" if match else "Comparison"
+            self.border_title = Content(title)
+            self.show(list(_rows(match)) if match else [], 0)
+
+
+def _rows(match: Match) -> Iterator[_Row]:
+    for each in match.conflicts[:_MOST_CONFLICTS]:
+        style = "bold reverse $text-warning"
+        ours = _marked(each.ours, each.our_spans, style)
+        yield ours, "≠", _marked(each.theirs, each.their_spans, style)
+    for pair in match.pairs[:_MOST_PAIRS]:
+        likeness = muted(f"{pair.similarity:.2f} alike, {pair.wording:.0%} same words")
+        ours, theirs = (Content.styled(one_line(c.title), "bold") for c in (pair.ours, pair.theirs))
+        yield ours, "│", Content.assemble(theirs, "  ", likeness)
+        yield _word_diff(pair)
+
+
+def _word_diff(pair: CardPair) -> _Row:
+    texts = (one_line(card.text[:4_000].replace("**", "")) for card in (pair.ours, pair.theirs))
+    ours, theirs = (
+        [*words[:_MOST_WORDS], *["…"] * (len(words) > _MOST_WORDS)]
+        for words in map(str.split, texts)
+    )
+    found = changes(ours, theirs) if pair.wording >= _LEAST_WORDING else []
+    return (
+        _with_words_marked(ours, [(each.start, each.stop) for each in found], "$text-success"),
+        "│",
+        _with_words_marked(theirs, [(e.new_start, e.new_stop) for e in found], "$text-error"),
+    )
+
+
+def _with_words_marked(words: list[str], runs: Iterable[Span], style: str) -> Content:
+    offsets = [0, *accumulate(len(word) + 1 for word in words)]
+    spans = ((offsets[start], offsets[stop] - 1) for start, stop in runs if stop > start)
+    return _marked(" ".join(words), spans, style)
+
+
+def _marked(text: str, spans: Iterable[Span], style: str) -> Content:
+    content = Content(one_line(text))
+    for start, end in spans:
+        content = content.stylize(style, start, end)
+    return content
+
+
+def _side_by_side(row: _Row, width: int) -> Content:
+    half = max((width - 3) // 2, 2)
+    mark = (f" {row[1]} ", "bold $text-warning" if row[1] == "≠" else "$foreground 20%")
+    lines = zip_longest(row[0].wrap(half), row[2].wrap(half), fillvalue=Content(""))
+    return Content("\n").join(
+        Content.assemble(left.truncate(half, pad=True), mark, right) for left, right in lines
+    )

@@ -1,0 +1,228 @@
+"""Triage: the queue, the item in hand, and a key for each decision."""
+
+from pathlib import Path
+from typing import ClassVar
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+from textual.content import Content
+
+from kbtui.model.documents import INBOX
+from kbtui.model.terminal import counted, one_line
+from kbtui.model.triage import Decision, QueueItem
+from kbtui.tui.inbox.choosing import Choosing
+from kbtui.tui.inbox.comparison import Comparison
+from kbtui.tui.inbox.deciding import Deciding, Outcome
+from kbtui.tui.inbox.ingesting import Ingesting
+from kbtui.tui.inbox.panes import Draft, Nearest, Queue, Suggested
+from kbtui.tui.inbox.picks import Picks
+from kbtui.tui.inbox.reviewing import Reviewing
+from kbtui.tui.views import View
+from kbtui.tui.widgets.rows import Rows
+
+
+def _key(key: str, action: str, tooltip: str, label: str = "") -> Binding:
+    name = action.replace("(True)", "_any")
+    return Binding(
+        key, action, label or tooltip, show=bool(label), id=f"inbox_{name}", tooltip=tooltip
+    )
+
+
+class InboxView(View):
+    CSS_PATH = "inbox.tcss"
+    AUTO_FOCUS = "Queue"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        _key("a", "approve", "Approve: file it as suggested", "Approve"),
+        _key("t", "approve_to", "Approve into a folder that you name"),
+        _key("m", "merge", "Merge the ticked cards into the chosen near document", "Merge"),
+        _key("M", "merge(True)", "Merge into any document"),
+        _key("p", "replace", "Approve in place of the chosen near document", "Replace"),
+        _key("P", "replace(True)", "Approve in place of any document"),
+        _key("r", "reject", "Reject, with a reason", "Reject"),
+        _key("s", "skip", "Skip to the next item", "Skip"),
+        _key("e", "edit", "Edit the draft in the library", "Edit"),
+        _key("u", "undo", "Undo the last decision", "Undo"),
+        _key("i", "ingest", "Ingest text, files or URLs", "Ingest"),
+        _key("n", "next_match", "Compare with the next near document"),
+        _key("o", "open_match", "Open the chosen near document"),
+        _key("A", "tick_all", "Tick every item, or none"),
+        _key("z", "zoom", "Fill the screen with this pane, or go back"),
+        _key("escape", "stop", "Stop an ingest, and untick all items"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.queue, self.draft, self.suggested = Queue(), Draft(), Suggested()
+        self.nearest, self.comparison = Nearest(), Comparison()
+        self._waiting: list[QueueItem] = []
+        self._unconverted: list[Path] = []
+        self._marked: set[str] = set()
+        self._back_to: str | None = None
+        self._shown: str | None = None
+        app = self.kb_app
+        self._listing = app.jobs.new()
+        self._reviewing = Reviewing(self.base, app.jobs.new(), self._review_arrived)
+        self._deciding = Deciding(app, self._finished)
+        self._ingesting = Ingesting(app, self._tell, self._finished)
+
+    def compose_panes(self) -> ComposeResult:
+        panes = (self.queue, self.draft, self.suggested, self.nearest, self.comparison)
+        yield Container(*panes, id="triage")
+
+    def on_mount(self) -> None:
+        self.kb_app.indexing.changed.subscribe(self, lambda _: self._list())
+
+    def on_screen_resume(self) -> None:
+        self._list()
+
+    @property
+    def item(self) -> QueueItem | None:
+        return self.queue.current[0] if self.queue.current else None
+
+    @property
+    def picks(self) -> Picks | None:
+        return self._reviewing.picks.get(self.item.key) if self.item else None
+
+    def _list(self) -> None:
+        inbox = self.base.inbox
+        if self.kb_app.current_mode == INBOX:
+            self._listing.run(lambda _: (inbox.queue(), inbox.unconverted()), self._listed)
+
+    def _listed(self, found: tuple[list[QueueItem], list[Path]]) -> None:
+        self._waiting, self._unconverted = found
+        self._reviewing.outdate({item.key for item in self._waiting})
+        self._show_queue()
+
+    def _show_queue(self) -> None:
+        """The cursor stays on its item, or goes on to the next that is still there."""
+        pending = self._deciding.pending
+        items = [item for item in self._waiting if item.key not in pending]
+        places = {item.key: place for place, item in enumerate(items)}
+        wanted = (self._back_to, *(item.key for item, _ in self.queue.items[self.queue.cursor :]))
+        cursor = next((places[key] for key in wanted if key in places), len(items) - 1)
+        self._back_to = None if self._back_to in places else self._back_to
+        self._marked &= places.keys()
+        self.queue.empty = "Nothing waits. Press i, or paste, to bring in text, files or a URL."
+        self.queue.show_queue(items, self._marked, cursor)
+        if self._unconverted and not self._marked:
+            self.queue.border_subtitle = f"i converts {counted(len(self._unconverted), 'file')}"
+        self._show_item()
+
+    @on(Rows.Highlighted, "Queue")
+    def _show_item(self) -> None:
+        item, picks = self.item, self.picks
+        key = item.key if item and picks else None
+        cursor, self._shown = None if key == self._shown else 0, key
+        self.draft.empty = "Reading…" if item else ""
+        self.nearest.empty = "No filed document is like it." if picks else ""
+        self.draft.show_draft(item, picks, cursor)
+        self.suggested.show_picks(picks, cursor)
+        self.nearest.show_matches(picks)
+        self.comparison.show_match(picks.match if picks else None)
+        ahead = self.queue.items[self.queue.cursor : self.queue.cursor + 3]
+        self._reviewing.want([item for item, _ in ahead])
+
+    def _review_arrived(self, key: str) -> None:
+        if self.item and self.picks and key == self.item.key:
+            self._show_item()
+            notes = self.picks.review.notes
+            self.suggested.border_subtitle = Content(one_line("; ".join(notes)))
+
+    @on(Rows.Chosen)
+    @on(Rows.Highlighted, "Nearest")
+    def _ticked(self, message: Rows.Event) -> None:
+        picks, row = self.picks, message.item
+        if picks and message.rows is self.draft and row.card:
+            picks.left_out ^= {row.card.chunk_id}
+        elif picks and message.rows is self.suggested:
+            picks.toggle(row[0], self.base.schema)
+        elif picks and message.rows is self.nearest:
+            picks.match_path = row.path
+        self._show_item()
+
+    @on(Queue.Ticked)
+    def _marked_item(self) -> None:
+        self._marked ^= {self.item.key} if self.item else set()
+        self.queue.move_to(self.queue.cursor + 1)
+        self._show_queue()
+
+    def on_paste(self, event: events.Paste) -> None:
+        self._ingesting.ask(pasted=event.text)
+
+    def _choosing(self) -> Choosing:
+        """The ticked items, else the one in hand, as they are at this moment."""
+        ticked = [item.key for item, is_marked in self.queue.items if is_marked]
+        keys = ticked or ([self.item.key] if self.item else [])
+        return Choosing(self.kb_app, keys, dict(self._reviewing.picks), self.picks, self._decide)
+
+    def _decide(self, decisions: list[Decision]) -> None:
+        self._deciding.decide(decisions)
+        self._show_queue()
+
+    def _finished(self, outcome: Outcome) -> None:
+        self._waiting = [item for item in self._waiting if item.key not in outcome.left]
+        self._back_to = outcome.back_to
+        self._tell(outcome.said)
+        self._show_queue()
+        self._list()
+
+    def _tell(self, status: str) -> None:
+        self.comparison.border_subtitle = Content.styled(one_line(status), "$text-success")
+
+    def action_approve(self) -> None:
+        self._choosing().approve()
+
+    def action_approve_to(self) -> None:
+        self._choosing().approve_to()
+
+    def action_merge(self, anywhere: bool = False) -> None:
+        self._choosing().merge(anywhere)
+
+    def action_replace(self, anywhere: bool = False) -> None:
+        self._choosing().replace(anywhere)
+
+    def action_reject(self) -> None:
+        self._choosing().reject()
+
+    def action_skip(self) -> None:
+        self.queue.move_to((self.queue.cursor + 1) % max(len(self.queue.items), 1))
+        self._show_item()
+
+    async def action_edit(self) -> None:
+        row, picks = self.draft.current, self.picks
+        problems = picks.review.problems if picks else ()
+        line = row.card.text_line if row and row.card else problems[0].line if problems else None
+        if self.item:
+            await self.kb_app.open_document(self.item.key, line)
+
+    def action_undo(self) -> None:
+        self._deciding.undo()
+
+    def action_ingest(self) -> None:
+        self._ingesting.ask(waiting="\n".join(map(str, self._unconverted)))
+
+    def action_next_match(self) -> None:
+        if (picks := self.picks) and (matches := picks.review.matches):
+            picks.match_path = matches[(self.nearest.cursor + 1) % len(matches)].path
+            self._show_item()
+
+    async def action_open_match(self) -> None:
+        if self.picks and (match := self.picks.match):
+            await self.kb_app.open_document(match.path, match.pairs[0].theirs.line_start)
+
+    def action_tick_all(self) -> None:
+        self._marked = set() if self._marked else {item.key for item, _ in self.queue.items}
+        self._show_queue()
+
+    def action_zoom(self) -> None:
+        if self.maximized:
+            self.minimize()
+        elif self.focused:
+            self.maximize(self.focused, container=False)
+
+    def action_stop(self) -> None:
+        self._ingesting.cancel()
+        self._marked = set()
+        self._show_queue()

@@ -1,0 +1,148 @@
+"""Keeps the index in step while the app runs: keywords at once, then vectors, then Chroma."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from textual.dom import DOMNode
+from textual.signal import Signal
+
+from kbtui.api.base import KnowledgeBase
+from kbtui.model.documents import FileSummary
+from kbtui.model.progress import OnProgress, Progress, describe
+from kbtui.model.terminal import counted
+from kbtui.tui.jobs import Jobs
+from kbtui.tui.watcher import Watcher
+
+# Nothing in the app waits for Chroma, so a run of saves is published once.
+_PUBLISH_DELAY = 1.5
+
+
+@dataclass(frozen=True)
+class _Contents:
+    generation: str
+    files: list[FileSummary]
+    cards: int
+
+
+class Indexing:
+    """`changed` is published when search results may differ, `status_changed` with the status."""
+
+    def __init__(self, app: DOMNode, base: KnowledgeBase, jobs: Jobs) -> None:
+        self.changed: Signal[None] = Signal(app, "index changed")
+        self.status_changed: Signal[None] = Signal(app, "index status changed")
+        self.files: list[FileSummary] = []
+        #: The document to embed ahead of the others.
+        self.first: str | None = None
+        #: Why there is no search by meaning, if there is none.
+        self.trouble: str | None = None
+        self.has_listed = False
+        self._app = app
+        self._base = base
+        self._generation: str | None = None
+        self._cards = 0
+        self._progress: dict[str, Progress] = {}
+        self._is_syncing = self._sync_again = False
+        self._keywords, self._vectors = jobs.new(), jobs.new()
+        self._chroma = jobs.new(_PUBLISH_DELAY)
+        self._watcher = Watcher(base.layout.tree_folder, partial(app.call_later, self.sync))
+
+    @property
+    def status(self) -> str:
+        if not self.has_listed:
+            return "opening"
+        progress = self._progress.get("keywords") or self._progress.get("vectors")
+        if progress:
+            return describe(progress)
+        state = "keywords only" if self.trouble else "index current"
+        return f"{counted(self._cards, 'card')} · {state}"
+
+    def start(self) -> None:
+        self._is_syncing = True
+        self._keywords.run(lambda _: self._last_known(), self._listed, self._keywords_failed)
+        self._watcher.start()
+
+    def stop(self) -> None:
+        self._watcher.stop()
+
+    def sync(self) -> None:
+        """Takes in what changed on disk."""
+        if self._is_syncing:
+            self._sync_again = True
+            return
+        self._is_syncing, self._sync_again = True, False
+        show = partial(self._show, "keywords")
+        self._keywords.run(self._sync_keywords, self._synced, self._keywords_failed, show)
+
+    def retry(self) -> None:
+        """Tries the model again too."""
+        self.trouble = self._generation = None
+        self.sync()
+
+    def _last_known(self) -> _Contents:
+        """A base that was never indexed is listed by file name until it has been read."""
+        files = self._base.index.files() or [
+            FileSummary(path, None, path.rpartition("/")[2])
+            for path in self._base.documents.paths()
+        ]
+        return _Contents("", files, self._base.index.card_count())
+
+    def _listed(self, contents: _Contents) -> None:
+        self._is_syncing = False
+        self._take(contents)
+        self.sync()
+
+    def _sync_keywords(self, on_progress: OnProgress) -> _Contents | None:
+        index = self._base.index
+        index.sync_keywords(on_progress)
+        generation = index.generation()
+        if generation == self._generation:
+            return None
+        return _Contents(generation, index.files(), index.card_count())
+
+    def _synced(self, contents: _Contents | None) -> None:
+        self._is_syncing = False
+        self._show("keywords", None)
+        if contents:
+            # A run under way finds new cards by itself, but not the saved one first.
+            needs_run = self.first or not self._vectors.is_busy
+            self._generation = contents.generation
+            self._take(contents)
+            if needs_run and not self.trouble:
+                self._embed()
+        if self._sync_again:
+            self.sync()
+
+    def _take(self, contents: _Contents) -> None:
+        self.files, self._cards, self.has_listed = contents.files, contents.cards, True
+        self.changed.publish(None)
+        self.status_changed.publish(None)
+
+    def _embed(self) -> None:
+        work = partial(self._base.index.sync_vectors, first=self.first)
+        self.first = None
+        self._vectors.run(
+            work, self._embedded, self._vectors_failed, partial(self._show, "vectors")
+        )
+
+    def _embedded(self, _count: int) -> None:
+        self._show("vectors", None)
+        self.sync()
+        if not self._chroma.is_busy:
+            self._chroma.run(self._base.index.publish, lambda _: self.sync())
+
+    def _keywords_failed(self, message: str) -> None:
+        self._is_syncing = False
+        self._show("keywords", None)
+        self._app.app.notify(message, title="The index is behind", severity="error")
+
+    def _vectors_failed(self, message: str) -> None:
+        self.trouble = message
+        self._show("vectors", None)
+        advice = f"{message}. Editing and keyword search still work."
+        self._app.app.notify(advice, title="No search by meaning", severity="warning", timeout=12)
+
+    def _show(self, step: str, progress: Progress | None) -> None:
+        self._progress.pop(step, None)
+        if progress:
+            self._progress[step] = progress
+        self.status_changed.publish(None)

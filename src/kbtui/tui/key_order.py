@@ -1,0 +1,74 @@
+"""Handles each key completely before the next.
+
+Textual sends a letter straight to the focused widget but looks up bindings later, so keys that
+arrive together (a fast typist, a slow link) can overtake one another: the text after ctrl+f
+lands in the document, or ctrl+s saves before the last letters.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from textual import events
+from textual.app import App
+from textual.message_pump import MessagePump
+from textual.widgets import Input, TextArea
+
+_PATIENCE_SECONDS = 2
+_MOST_ROUNDS = 8
+
+
+class KeyQueue:
+    def __init__(self, app: App[Any], handle: Callable[[events.Event], Awaitable[None]]) -> None:
+        self._app = app
+        self._handle = handle
+        self._events: asyncio.Queue[events.Event] = asyncio.Queue()
+        self._unfinished = 0
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._unfinished
+
+    def put(self, event: events.Event) -> None:
+        self._unfinished += 1
+        self._events.put_nowait(event)
+
+    async def serve(self) -> None:
+        while True:
+            event = await self._events.get()
+            focused = self._app.focused
+            is_typing = isinstance(event, events.Key) and event.is_printable
+            await self._handle(event)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_PATIENCE_SECONDS):
+                    if is_typing and isinstance(focused, Input | TextArea):
+                        await _drained(focused)
+                    else:
+                        await self._settled(focused)
+            self._unfinished -= 1
+
+    async def _settled(self, first: MessagePump | None) -> None:
+        """Waits out the messages that a key set off, which may move the focus or open a screen."""
+        app = self._app
+        quiet_rounds = 0
+        if first:
+            await _drained(first)
+        for _ in range(_MOST_ROUNDS):
+            while first and app.screen_stack and not app.focused:
+                await asyncio.sleep(0.005)  # What is to take the focus is still being mounted.
+            if not app.screen_stack:
+                return
+            place = app.focused or app.screen
+            for node in place.ancestors_with_self:
+                await _drained(node)
+            is_same = bool(app.screen_stack) and place is (app.focused or app.screen)
+            quiet_rounds = quiet_rounds + 1 if is_same else 0
+            if quiet_rounds == 2:
+                return
+
+
+async def _drained(node: MessagePump) -> None:
+    reached = asyncio.Event()
+    if node.call_later(reached.set):
+        await reached.wait()

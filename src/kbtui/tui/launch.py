@@ -1,0 +1,66 @@
+"""Opens the base and runs the app on it."""
+
+import gc
+import os
+import signal
+import sys
+from pathlib import Path
+
+from kbtui.api.base import KnowledgeBase
+from kbtui.config.layout import NoBaseError
+from kbtui.model.errors import UsageError
+from kbtui.tui.app import KbApp
+
+_SECONDS_TO_STOP = 2
+
+
+def launch(root: Path | None, document: str | None) -> int:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise UsageError("the app needs a terminal; `kbtui --help` lists the commands for scripts")
+    base = _open(root)
+    if base is None:
+        return 0
+    with base:
+        app = KbApp(base, base.documents.path(document) if document else None)
+        _keep_work_on_signals(app)
+        # Background threads hand the interpreter back sooner, so that typing stays smooth.
+        sys.setswitchinterval(0.001)
+        # All that is loaded so far lives to the end, so the collector need not pause to scan it.
+        gc.freeze()
+        app.run()
+        has_stopped = app.jobs.stop(_SECONDS_TO_STOP)
+    if not has_stopped:
+        # A thread deep in a model or in Chroma can crash a normal exit. What it did is resumable.
+        sys.stdout.flush()
+        os._exit(app.return_code or 0)
+    return app.return_code or 0
+
+
+def _open(root: Path | None) -> KnowledgeBase | None:
+    try:
+        base = KnowledgeBase.open(root)
+    except NoBaseError:
+        from kbtui.tui.welcome import Welcome
+
+        choice = Welcome(Path.cwd()).run()
+        if choice is None:
+            return None
+        if choice != "open":
+            KnowledgeBase.create(Path.cwd(), sample=choice == "sample")
+        base = KnowledgeBase.open(Path.cwd())
+    if base.settings.embedding.threads:
+        return base
+    all_but_one_core = max((os.cpu_count() or 1) - 1, 1)
+    return KnowledgeBase.open(base.root, settings={"embedding.threads": all_but_one_core})
+
+
+def _keep_work_on_signals(app: KbApp) -> None:
+    def leave(number: int, _frame: object) -> None:
+        app.workspace.keep_unsaved_now()
+        if number != signal.SIGTERM:
+            os._exit(128 + number)  # The terminal has gone, so there is nothing to restore.
+        app.exit(return_code=128 + number)
+
+    for name in ("SIGHUP", "SIGTERM"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), leave)

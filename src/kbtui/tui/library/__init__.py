@@ -1,0 +1,1 @@
+"""The main view: documents, editor, cards and search."""

@@ -1,0 +1,168 @@
+"""The preview pane: the buffer's cards as search will see them, and what saving would do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+from textual.message import Message
+
+from kbtui.markup.card_fields import readable_text
+from kbtui.model.buffers import CardPreview, DocumentPreview, QueryImpact, SimilarCard
+from kbtui.model.documents import Card
+from kbtui.model.problems import Problem
+from kbtui.model.terminal import counted, one_line
+from kbtui.tui.widgets.labels import muted, problem_text, wrapped
+from kbtui.tui.widgets.rows import Rows, spread
+
+_NO_DOCUMENT = "The cards of the open document show here as you type. ctrl+o opens one."
+_NO_CARDS = "No cards yet. f3 goes to the body: write a ## heading, then some text."
+_STATES = {"new": ("+ new", "$text-success"), "changed": ("● changed", "$text-warning")}
+_LIKELY_DUPLICATE = 0.8
+_MOST_TEXT_LINES = 3
+
+
+class CardsPane(Vertical):
+    HELP: ClassVar[str] = (
+        "The cards of the unsaved text, cut by the code that indexes them: id, lines, tokens sent "
+        "to the model, claim type, the document's and the card's selectors merged, and whether "
+        "the index has the card as it is now. This list and the editor's cursor follow each other."
+        "\n\nBelow are the test queries that saving would break or fix, and the cards elsewhere "
+        "that are nearest in meaning to this one. Enter opens such a card, or runs such a query."
+    )
+
+    @dataclass
+    class LinePicked(Message):
+        line: int
+        to_edit: bool
+
+    @dataclass
+    class FindingChosen(Message):
+        finding: SimilarCard | QueryImpact
+
+    def __init__(self) -> None:
+        super().__init__(id="cards", classes="pane")
+        self.rows: Rows[CardPreview | Problem] = Rows(self._draw, tall=True, id="card-list")
+        self._findings: Rows[SimilarCard | QueryImpact] = Rows(_finding_line, id="findings")
+        self._similar: Sequence[SimilarCard] = ()
+        self._impact: Sequence[QueryImpact] = ()
+
+    def compose(self) -> ComposeResult:
+        yield self.rows
+        yield self._findings
+
+    def on_mount(self) -> None:
+        self.show(None)
+
+    @property
+    def current(self) -> Card | None:
+        item = self.rows.current
+        return item.card if isinstance(item, CardPreview) else None
+
+    def show(self, preview: DocumentPreview | None) -> None:
+        self.rows.empty = _NO_DOCUMENT if preview is None else _NO_CARDS
+        preview = preview or DocumentPreview(None)
+        # An empty section and a file that would be skipped have no card to hang a warning on.
+        loose = [p for p in preview.problems if p.code == "empty-card" or not preview.document]
+        self.rows.show(sorted((*preview.cards, *loose), key=_line_of))
+        changed = sum(each.state != "unchanged" for each in preview.cards)
+        notes = [
+            f"Cards {len(preview.cards):,}" if preview.document else "Cards",
+            f"{changed:,} changed" * bool(changed),
+            f"{len(preview.removed_ids):,} removed" * bool(preview.removed_ids),
+        ]
+        title = " · ".join(filter(None, notes))
+        if title != self.border_title:
+            self.border_title = title
+        if not preview.cards:
+            self.show_similar(())
+
+    def follow(self, line: int) -> None:
+        above = [n for n, item in enumerate(self.rows.items) if _line_of(item) <= line]
+        index = above[-1] if above else 0
+        if index != self.rows.cursor:
+            self.rows.move_to(index)
+
+    def show_similar(self, similar: Sequence[SimilarCard]) -> None:
+        self._similar = similar
+        self._show_findings()
+
+    def show_impact(self, impact: Sequence[QueryImpact] | None, note: str = "") -> None:
+        """None stands for no verdict, with `note` saying why."""
+        self._impact = impact or ()
+        fixed = sum(each.is_fixed for each in self._impact)
+        broken = len(self._impact) - fixed
+        parts = [Content.styled(f"{broken} would break", "$text-error")] * bool(broken)
+        parts += [Content.styled(f"{fixed} would be fixed", "$text-success")] * bool(fixed)
+        verdict = Content(", ").join(parts) or Content(note if impact is None else "no change")
+        self.border_subtitle = Content("tests: ") + verdict if verdict else None
+        self._show_findings()
+
+    def _show_findings(self) -> None:
+        findings: list[SimilarCard | QueryImpact] = [*self._impact, *self._similar]
+        self._findings.display = bool(findings)
+        self._findings.show(findings)
+
+    @on(Rows.Highlighted, "#card-list")
+    @on(Rows.Chosen, "#card-list")
+    def _card_picked(self, message: Rows.Event) -> None:
+        self.post_message(self.LinePicked(_line_of(message.item), isinstance(message, Rows.Chosen)))
+
+    @on(Rows.Chosen, "#findings")
+    def _finding_chosen(self, message: Rows.Chosen) -> None:
+        self.post_message(self.FindingChosen(message.item))
+
+    def _draw(self, item: CardPreview | Problem, width: int) -> Content:
+        if isinstance(item, Problem):
+            lead = "Line" if item.code == "empty-card" else "Search would skip this file. Line"
+            lines = [muted(f"{lead} {item.line}:"), *wrapped(problem_text(item), width, 6)]
+        else:
+            lines = _card_lines(item, width)
+        return Content("\n").join([*lines, Content("")])
+
+
+def _line_of(item: CardPreview | Problem) -> int:
+    return item.line if isinstance(item, Problem) else item.card.line_start
+
+
+def _card_lines(preview: CardPreview, width: int) -> list[Content]:
+    card = preview.card
+    name = Content.styled("#" + card.chunk_id.rpartition("#")[2], "bold")
+    state = Content.styled(*_STATES.get(preview.state, ("✓", "$foreground-muted")))
+    facts = [f"L{card.line_start}–{card.line_end}"]
+    facts += [f"{preview.tokens:,} tok"] if preview.tokens else []
+    lines = [
+        spread(name, state, width),
+        Content.assemble(
+            (f"{card.claim_type} " if card.claim_type else "", "$text-primary"),
+            muted(" · ".join(facts)),
+        ),
+    ]
+    if card.selectors:
+        pairs = " ".join(f"{key}={','.join(values)}" for key, values in card.selectors.items())
+        lines += wrapped(muted(pairs), width, 3)
+    text = one_line(readable_text(card.text[:2000]))
+    lines += wrapped(Content(text), width, _MOST_TEXT_LINES) if text else []
+    if (preview.passages or 0) > 1:
+        split = f"! too long for the model: embedded as {counted(preview.passages or 0, 'passage')}"
+        lines += wrapped(Content.styled(split, "$text-warning"), width, 2)
+    for problem in preview.problems:
+        lines += wrapped(problem_text(problem), width, 3)
+    return lines
+
+
+def _finding_line(finding: SimilarCard | QueryImpact, _width: int) -> Content:
+    if isinstance(finding, QueryImpact):
+        verdict = (
+            ("✓ fixes ", "$text-success") if finding.is_fixed else ("✗ breaks ", "$text-error")
+        )
+        return Content.assemble(verdict, one_line(finding.query))
+    look = "bold $text-warning" if finding.similarity >= _LIKELY_DUPLICATE else "$foreground-muted"
+    card = finding.card
+    place = muted(card.doc_title) if card.title != card.doc_title else ""
+    return Content.assemble(
+        (f"≈ {finding.similarity:.2f} ", look), one_line(card.title), " ", place
+    )

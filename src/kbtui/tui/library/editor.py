@@ -1,0 +1,189 @@
+"""The editor pane: one document's text, as a form, as raw frontmatter or as its body."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal, TypeAlias
+
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+from textual.message import Message
+from textual.widgets import Static, TextArea
+
+from kbtui.markup.frontmatter import split_file
+from kbtui.model.problems import Problem
+from kbtui.model.schema import Schema
+from kbtui.model.terminal import counted, one_line
+from kbtui.tui.library.field_row import SuggestValues
+from kbtui.tui.library.form import FieldsForm
+from kbtui.tui.widgets.labels import problem_text
+from kbtui.tui.widgets.rows import Rows
+from kbtui.tui.widgets.text_editor import TextEditor
+
+Tab: TypeAlias = Literal["fields", "yaml", "body"]
+
+_EMPTY = "No document is open.\n\nctrl+o opens one, ctrl+n starts one, and ctrl+f searches."
+_TAB_LABELS: dict[Tab, str] = {"fields": "Fields", "yaml": "YAML", "body": "Body"}
+
+
+class EditorPane(Vertical):
+    """Only the tab on show can be edited, and each is filled from the text as it is shown."""
+
+    HELP: ClassVar[str] = (
+        "The document. Each ## section of its body is a card. Saving changes only the bytes that "
+        "you edited, and the `updated` date. Unsaved work is kept if you open another document, "
+        "and survives a crash.\n\n"
+        "In the form, up and down move between fields and enter opens a list of choices. Values "
+        "in use elsewhere are offered as you type: down, then enter, takes one. Part list items "
+        "with commas, and empty a field to remove it. In the text, ctrl+z undoes and ctrl+y redoes."
+    )
+
+    class Edited(Message):
+        pass
+
+    @dataclass
+    class CursorMoved(Message):
+        line: int
+
+    def __init__(self, schema: Schema, suggest: SuggestValues) -> None:
+        super().__init__(id="editor", classes="pane")
+        self.tab: Tab | None = None
+        self._parts = split_file("")
+        self._problems: Sequence[Problem] = ()
+        self._tabs = Static(id="tabs")
+        self._tabs.auto_links = False
+        self._hint = Static(Content(_EMPTY), classes="hint")
+        self._form = FieldsForm(schema, suggest)
+        self._front = TextEditor("yaml", id="yaml")
+        self._body = TextEditor("markdown", id="body")
+        self._problem_list: Rows[Problem] = Rows(_problem_line, id="problems")
+
+    def compose(self) -> ComposeResult:
+        yield from (self._tabs, self._hint, self._form, self._front, self._body, self._problem_list)
+
+    def on_mount(self) -> None:
+        self.close()
+
+    @property
+    def text(self) -> str:
+        """Up to the last key, whatever messages are still on their way."""
+        if self.tab == "fields":
+            return self._form.text
+        if self.tab == "yaml":
+            return self._parts.with_front(self._front.value).text
+        return self._parts.with_body(self._body.value).text
+
+    @property
+    def line(self) -> int:
+        area = self._body if self.tab == "body" else self._front
+        return area.line_number_start + area.cursor_location[0]
+
+    def load(self, text: str) -> None:
+        parts = split_file(text)
+        self._front.load(parts.front)
+        self._body.load(parts.body)
+        self._show(self.tab or "body", text)
+
+    def update(self, text: str) -> None:
+        """A new version of the same document."""
+        if self.tab and text != self.text:
+            self._show(self.tab, text)
+
+    def close(self) -> None:
+        self._display(None)
+        self.show_title("Editor", False, "")
+        self.show_problems(())
+
+    def show_title(self, path: str, is_dirty: bool, trouble: str) -> None:
+        title = Content.assemble(
+            ("● " * is_dirty, "$text-warning"),
+            (f"{trouble}: " if trouble else "", "$text-error"),
+            one_line(path),
+        )
+        if title.markup != self.border_title:
+            self.border_title = title
+
+    def show_problems(self, problems: Sequence[Problem]) -> None:
+        self._problems = problems
+        self._form.show_problems(problems)
+        is_form = self.tab == "fields"
+        listed = [each for each in problems if not (is_form and self._form.has_field(each.field))]
+        self._problem_list.display = bool(listed)
+        self._problem_list.show(listed)
+        style = "$text-error" if any(each.is_error for each in problems) else "$text-warning"
+        self.border_subtitle = (
+            Content.styled(counted(len(problems), "problem"), style) if problems else None
+        )
+
+    def show_tab(self, tab: Tab) -> None:
+        if self.tab:
+            self._show(tab, self.text)
+            self.take_focus()
+
+    def take_focus(self) -> None:
+        if self.tab == "fields":
+            self._form.focus_field()
+        elif self.tab:
+            self.screen.set_focus(self._front if self.tab == "yaml" else self._body)
+
+    def go_to(self, line: int | None, field: str | None = None, focus: bool = True) -> None:
+        """With no line, to the start of the body."""
+        text = self.text
+        body_line = split_file(text).body_line
+        line = line or body_line
+        self._show("body" if line >= body_line else "fields" if field else "yaml", text)
+        if self.tab == "fields" and field and not self._form.has_field(field):
+            self._show("yaml", text)
+        if self.tab == "fields" and field:
+            self._form.focus_field(field)
+            return
+        (self._body if self.tab == "body" else self._front).go_to_line(line)
+        if focus:
+            self.take_focus()
+
+    def _show(self, tab: Tab, text: str) -> None:
+        had_focus = self.has_focus_within
+        self._parts = parts = split_file(text)
+        if tab == "fields" and not self._form.show(text):
+            tab = "yaml" if parts.syntax else "body"
+        self._front.line_number_start = parts.front_line + (parts.syntax is None)
+        self._body.line_number_start = parts.body_line
+        self._front.update(parts.front)
+        self._body.update(parts.body)
+        if tab != self.tab:
+            self._display(tab)
+            self.show_problems(self._problems)
+            if had_focus:
+                self.take_focus()
+
+    def _display(self, tab: Tab | None) -> None:
+        self.tab = tab
+        self._hint.display, self._tabs.display = tab is None, tab is not None
+        for widget in (self._form, self._front, self._body):
+            widget.display = widget.id == tab
+        self._tabs.update(Content(" ").join(_tab_label(each, tab) for each in _TAB_LABELS))
+
+    @on(TextArea.Changed)
+    @on(FieldsForm.Edited)
+    def _edited(self, message: Message) -> None:
+        message.stop()
+        self.post_message(self.Edited())
+
+    @on(TextArea.SelectionChanged, "#body")
+    def _moved(self) -> None:
+        if self.tab == "body":
+            self.post_message(self.CursorMoved(self.line))
+
+    @on(Rows.Chosen, "#problems")
+    def _problem_chosen(self, message: Rows.Chosen) -> None:
+        self.go_to(message.item.line, message.item.field)
+
+
+def _tab_label(tab: Tab, shown: Tab | None) -> Content:
+    look = "bold $primary on $primary 15%" if tab == shown else "$foreground-muted"
+    return Content.styled(f" {_TAB_LABELS[tab]} ", look).stylize(f"@click=screen.tab('{tab}')")
+
+
+def _problem_line(problem: Problem, _width: int) -> Content:
+    return Content.assemble((f"{problem.line:>3} ", "$foreground-muted"), problem_text(problem))

@@ -1,0 +1,161 @@
+"""The frontmatter as a form."""
+
+from collections.abc import Sequence
+
+from textual import events, on
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.message import Message
+from textual.widget import Widget
+from textual.widgets import Input, Select, Static
+
+from kbtui.markup.assignments import parse_assignment
+from kbtui.markup.form import FormEntry, form_entries, with_entry
+from kbtui.markup.frontmatter import edit_frontmatter
+from kbtui.model.errors import KbError, MarkupError
+from kbtui.model.problems import Problem
+from kbtui.model.schema import Schema
+from kbtui.model.terminal import one_line
+from kbtui.tui.library.field_row import FieldRow, SuggestValues
+from kbtui.tui.widgets.completing_input import PlainInput
+
+_MOST_ROWS = 120
+_PAUSE_SECONDS = 0.12
+
+
+class FieldsForm(VerticalScroll, can_focus=False, inherit_bindings=False):
+    """Holds a file's whole `text`, and edits only its frontmatter."""
+
+    class Edited(Message):
+        pass
+
+    def __init__(self, schema: Schema, suggest: SuggestValues) -> None:
+        super().__init__(id="fields")
+        self._text = ""
+        self._schema = schema
+        self._suggest = suggest
+        self._rows: list[FieldRow] = []
+        self._problems: Sequence[Problem] = ()
+        # Each keystroke is applied to the text as it was before that row was first touched,
+        # so emptying a value and typing another keeps the key's place, quotes and comment.
+        self._active: tuple[FieldRow, str] | None = None
+        self._applied = ""
+        self._adder = PlainInput(placeholder="+ add a field: key=value").add_class("adder")
+
+    @property
+    def text(self) -> str:
+        self._apply()
+        return self._text
+
+    def show(self, text: str) -> bool:
+        """False, and nothing is shown, where the frontmatter cannot be read."""
+        try:
+            entries = form_entries(text, self._schema)[:_MOST_ROWS]
+        except MarkupError:
+            return False
+        self._text, self._active = text, None
+        if list(map(_shape, entries)) == [_shape(row.entry) for row in self._rows]:
+            for row, entry in zip(self._rows, entries, strict=True):
+                row.show(entry)
+        else:
+            self._rebuild(entries)
+        return True
+
+    def show_problems(self, problems: Sequence[Problem]) -> None:
+        self._problems = problems
+        for row in self._rows:
+            row.show_problems([each for each in problems if each.field == row.entry.spec.name])
+
+    def has_field(self, name: str | None) -> bool:
+        return any(row.entry.spec.name == name for row in self._rows)
+
+    def focus_field(self, name: str = "title") -> None:
+        rows = [row for row in self._rows if row.entry.editable]
+        row = next((row for row in rows if row.entry.spec.name == name), None)
+        target = row.target if row else self._adder
+        if not self.display:
+            return
+        if target.is_mounted:
+            self.screen.set_focus(target)
+        else:
+            # Until the row is there, keys must not go to the tab that was just hidden.
+            self.screen.set_focus(None)
+            self.call_after_refresh(self.focus_field, name)
+
+    def _rebuild(self, entries: Sequence[FormEntry]) -> None:
+        focused = next((row.entry.spec.name for row in self._rows if row.has_focus_within), None)
+        self._rows = [FieldRow(entry, self._suggest) for entry in entries]
+        widgets: list[Widget] = []
+        group = None
+        for row in self._rows:
+            if len(row.entry.path) > 1 and row.entry.path[0] != group:
+                group = row.entry.path[0]
+                widgets.append(Static(Content(one_line(group)), classes="group"))
+            widgets.append(row)
+        self.remove_children([child for child in self.children if child is not self._adder])
+        if self._adder not in self.children:
+            self.mount(self._adder)
+        self.mount_all(widgets, before=self._adder)
+        self.show_problems(self._problems)
+        if focused:
+            self.focus_field(focused)
+
+    @on(FieldRow.Retyped)
+    def _retyped(self, message: FieldRow.Retyped) -> None:
+        row = message.row
+        if row not in self._rows:
+            return
+        if self._active is None or self._active[0] is not row:
+            if row.typed == row.entry.text:
+                return
+            self._leave_row()
+            self._active, self._applied = (row, self._text), row.entry.text
+        self.set_timer(_PAUSE_SECONDS, self._apply)
+
+    def _apply(self) -> None:
+        if self._active is None or self._active[0].typed == self._applied:
+            return
+        row, before = self._active
+        self._applied = row.typed
+        try:
+            self._text = with_entry(before, row.entry, row.typed, self._schema)
+        except KbError as error:
+            self._text, self._active = before, None
+            row.show(row.entry)
+            self.notify(f"{error}. Edit it as YAML instead.", severity="error")
+        self.post_message(self.Edited())
+
+    def _leave_row(self) -> None:
+        self._apply()
+        if self._active:
+            row, self._active = self._active[0], None
+            entries = form_entries(self._text, self._schema)
+            emptied = FormEntry(row.entry.path, row.entry.spec, "")
+            row.show(next((each for each in entries if each.path == row.entry.path), emptied))
+
+    @on(Input.Submitted)
+    def _submitted(self, message: Input.Submitted) -> None:
+        if message.input is not self._adder:
+            self.screen.focus_next()
+        elif message.value.strip():
+            try:
+                edits = parse_assignment(message.value.strip(), self._schema)
+                self.show(edit_frontmatter(self.text, edits))
+            except KbError as error:
+                self.notify(str(error), severity="error")
+                return
+            self._adder.clear()
+            self.post_message(self.Edited())
+
+    def on_key(self, event: events.Key) -> None:
+        targets = [*(row.target for row in self._rows if row.entry.editable), self._adder]
+        focused = self.screen.focused
+        is_open = isinstance(focused, Select) and focused.expanded
+        if event.key in ("up", "down") and focused in targets and not is_open:
+            event.stop()
+            index = targets.index(focused) + (1 if event.key == "down" else -1)
+            self.screen.set_focus(targets[max(min(index, len(targets) - 1), 0)])
+
+
+def _shape(entry: FormEntry) -> object:
+    return entry.path, entry.spec, entry.editable

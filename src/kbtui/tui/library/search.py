@@ -1,0 +1,142 @@
+"""The search pane."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.content import Content
+from textual.message import Message
+from textual.widgets import Input
+
+from kbtui.model.search import MODES, Hit, Mode
+from kbtui.model.terminal import one_line
+from kbtui.tui.widgets.completing_input import Completer, CompletingInput
+from kbtui.tui.widgets.labels import highlighted
+from kbtui.tui.widgets.rows import Rows
+
+_PLACEHOLDER = "ctrl+f, then ask in your own words; key:value narrows"
+
+
+@dataclass(frozen=True)
+class ShownHit:
+    """A hit with its heading and an excerpt, each with the spans of the words that matched."""
+
+    hit: Hit
+    heading: tuple[str, Sequence[tuple[int, int]]]
+    excerpt: tuple[str, Sequence[tuple[int, int]]]
+
+
+class SearchPane(Vertical):
+    HELP: ClassVar[str] = (
+        "Searches the saved documents as you type, by keyword and by meaning. Up and down choose "
+        "a card, and enter opens it at its line. A score near 1 is a close match, and one under "
+        "0.35 is probably off the subject.\n\n"
+        "Any field narrows the search: status:draft, tags:a,b, type!=review, "
+        "updated>=2026-01-01. Values are offered after the colon, and ctrl+space lists the keys."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+l", "next_mode", "Mode", id="search_mode", tooltip="Switch the search mode"),
+        Binding(
+            "ctrl+r",
+            "screen.search_history",
+            "History",
+            id="search_history",
+            tooltip="Repeat an earlier search",
+        ),
+        Binding(
+            "ctrl+t",
+            "screen.add_test_query",
+            "Add test",
+            id="add_test",
+            tooltip="Make this search and hit a test query",
+        ),
+        Binding(
+            "ctrl+b",
+            "toggle_all",
+            "Search the inbox and old cards too",
+            id="search_all",
+            show=False,
+        ),
+    ]
+
+    class Changed(Message):
+        pass
+
+    class Chosen(Message):
+        pass
+
+    def __init__(self, complete: Completer) -> None:
+        super().__init__(id="search", classes="pane")
+        self.border_title = "Search"
+        self.mode: Mode = "hybrid"
+        self.include_all = False
+        self._box = CompletingInput(complete, placeholder=_PLACEHOLDER)
+        self._hits: Rows[ShownHit] = Rows(_hit_line, id="hits")
+        self._hits.can_focus = False
+
+    def compose(self) -> ComposeResult:
+        yield self._box
+        yield self._hits
+
+    def on_mount(self) -> None:
+        self.show((), "", "")
+
+    @property
+    def text(self) -> str:
+        return self._box.input.value.strip()
+
+    @property
+    def current(self) -> Hit | None:
+        return self._hits.current.hit if self._hits.current else None
+
+    def take_focus(self, text: str | None = None) -> None:
+        """The old question is selected, so that typing replaces it."""
+        if text is not None:
+            self._box.input.value = one_line(text)
+        self.screen.set_focus(self._box.input)
+        self._box.input.select_all()
+
+    def show(self, hits: Sequence[ShownHit], status: str, empty: str, is_new: bool = True) -> None:
+        self.set_class(bool(self.text), "-asked")
+        self._hits.empty = empty
+        self._hits.show(hits, 0 if is_new else None)
+        parts = (status, "all" * self.include_all, self.mode)
+        self.border_subtitle = Content(one_line(" · ".join(filter(None, parts))))
+
+    def action_next_mode(self) -> None:
+        self.mode = MODES[(MODES.index(self.mode) + 1) % len(MODES)]
+        self.post_message(self.Changed())
+
+    def action_toggle_all(self) -> None:
+        self.include_all = not self.include_all
+        self.post_message(self.Changed())
+
+    def on_key(self, event: events.Key) -> None:
+        if self._hits.steer(event.key):
+            event.stop()
+
+    @on(Input.Changed)
+    def _typed(self) -> None:
+        self.post_message(self.Changed())
+
+    @on(Input.Submitted)
+    @on(Rows.Chosen, "#hits")
+    def _chosen(self) -> None:
+        self.post_message(self.Chosen())
+
+
+def _hit_line(shown: ShownHit, width: int) -> Content:
+    hit = shown.hit
+    flags = "".join(f"{flag.replace('_', ' ')} " for flag in hit.flags)
+    heading = Content.assemble((flags, "$text-warning"), highlighted(*shown.heading, ""))
+    room = max(width * 2 // 5, min(width - 6, 56))
+    return Content.assemble(
+        (f"{hit.score:.2f}  ", "$text-primary"),
+        heading.truncate(room, ellipsis=True, pad=True),
+        "  ",
+        highlighted(*shown.excerpt, "$foreground-muted"),
+    )

@@ -1,0 +1,133 @@
+"""Runs the search pane's questions, and what can be done with their hits."""
+
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+
+from kbtui.markup.card_fields import readable_text
+from kbtui.model.errors import KbError
+from kbtui.model.search import Hit, Mode, SearchResult
+from kbtui.model.terminal import one_line
+from kbtui.tui import preferences
+from kbtui.tui.library.search import SearchPane, ShownHit
+from kbtui.tui.widgets.completing_input import Offer
+
+if TYPE_CHECKING:
+    from kbtui.tui.app import KbApp
+
+_HITS = 20
+_EXCERPT_LENGTH = 200
+_LEAD_IN = 24
+_FILTER_BEING_TYPED = re.compile(r'([\w.-]+)(?::|!=)(?:(?:"[^"]*"|[^\s",])*,)*("[^"]*|[^\s",]*)$')
+
+
+@dataclass(frozen=True)
+class _Found:
+    result: SearchResult
+    hits: list[ShownHit]
+    milliseconds: float
+
+
+class Searching:
+    def __init__(self, app: "KbApp") -> None:
+        self.pane = SearchPane(self._complete)
+        self._app = app
+        self._base = app.base
+        self._job = app.jobs.new(delay=0.06)
+        self._shown: tuple[str, Mode, bool] | None = None
+        self._when_shown: Callable[[Hit], object] | None = None
+
+    def search(self) -> None:
+        pane = self.pane
+        asked = pane.text, pane.mode, pane.include_all
+        if not pane.text:
+            self._job.cancel()
+            self._shown = self._when_shown = None
+            pane.show((), "", "")
+            return
+        self._job.run(
+            lambda _: self._find(*asked),
+            lambda found: self._show(asked, found),
+            lambda message: self._show_failure(asked, message),
+        )
+
+    def with_hit(self, act: Callable[[Hit], object]) -> None:
+        """Acts on the chosen hit of the question as it stands, waiting for its hits if need be."""
+        pane = self.pane
+        self._when_shown = None
+        if pane.text and self._shown != (pane.text, pane.mode, pane.include_all):
+            self._when_shown = act
+        elif pane.current:
+            preferences.remember_search(self._base.layout, pane.text)
+            act(pane.current)
+
+    def add_test_query(self, hit: Hit) -> None:
+        try:
+            changes = self._base.edits.add_test_query(self.pane.text, hit.card.doc_id)
+        except KbError as error:
+            self._app.notify(str(error), severity="error")
+            return
+        if not changes.changes:
+            self._app.notify("That is a test query already.")
+        elif self._app.apply(changes):
+            self._app.notify(f"It now expects {hit.card.doc_id}.", title="Added a test query")
+
+    async def offer_history(self) -> None:
+        from kbtui.tui.dialogs.picker import Picker
+
+        picker: Picker[str] = Picker(
+            "Earlier searches",
+            preferences.past_searches(self._base.layout),
+            str,
+            lambda text, _: Content(one_line(text)),
+            empty="A search is remembered when you open one of its hits.",
+        )
+        await self._app.push_screen(picker, self.pane.take_focus)
+
+    def _find(self, text: str, mode: Mode, include_all: bool) -> _Found:
+        started = time.perf_counter()
+        search = self._base.search
+        result = search.query(text, k=_HITS, mode=mode, include_all=include_all, sync=False)
+        milliseconds = (time.perf_counter() - started) * 1000
+        return _Found(result, [self._shown_hit(result, hit) for hit in result.hits], milliseconds)
+
+    def _shown_hit(self, result: SearchResult, hit: Hit) -> ShownHit:
+        matches = self._base.search.matches
+        heading = one_line(" › ".join(dict.fromkeys((hit.card.doc_title, hit.card.title))))
+        text = one_line(readable_text(hit.card.text))
+        first = next((start for start, _ in matches(result, text)), 0)
+        if first > _LEAD_IN:
+            text = "…" + text[text.find(" ", first - _LEAD_IN, first) + 1 or first :]
+        text = text[:_EXCERPT_LENGTH]
+        return ShownHit(hit, (heading, matches(result, heading)), (text, matches(result, text)))
+
+    def _show(self, asked: tuple[str, Mode, bool], found: _Found) -> None:
+        result = found.result
+        notes = [
+            "not all by meaning yet" * bool(result.notes),
+            f"{result.held_back} in the inbox (ctrl+b)" * bool(result.held_back),
+            f"{found.milliseconds:.0f} ms" * self._app.shows_timings,
+        ]
+        empty = " ".join(("No card matches; ctrl+l switches the mode.", *result.notes))
+        self.pane.show(found.hits, " · ".join(filter(None, notes)), empty, asked != self._shown)
+        self._shown = asked
+        if self._when_shown:
+            self.with_hit(self._when_shown)
+
+    def _show_failure(self, asked: tuple[str, Mode, bool], message: str) -> None:
+        self._shown, self._when_shown = asked, None
+        self.pane.show((), "", one_line(message))
+
+    def _complete(self, typed: str, insisting: bool) -> list[Offer]:
+        completion = self._base.completion
+        if found := _FILTER_BEING_TYPED.search(typed[-200:]):
+            values = completion.values(found[1], found[2].strip('"'))
+            start = len(typed) - len(found[2])
+            return [Offer(start, f'"{v}"' if re.search(r"[\s,]", v) else v) for v in values]
+        word = typed.rpartition(" ")[2]
+        keys = completion.keys(word) if insisting else []
+        return [Offer(len(typed) - len(word), f"{key}:") for key in keys]

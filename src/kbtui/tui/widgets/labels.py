@@ -1,0 +1,44 @@
+"""How the same thing looks wherever it is shown."""
+
+from collections.abc import Iterable
+
+from textual.content import Content, Span
+
+from kbtui.model.problems import Problem
+from kbtui.model.terminal import one_line, printable
+
+_STATUS_STYLES = {
+    "reviewed": "$text-success",
+    "draft": "$text-warning",
+    "deprecated": "$foreground-muted",
+}
+
+
+def status_tag(status: str) -> Content:
+    tag = one_line(status)[:3].upper().ljust(3) if status else " · "
+    return Content.styled(tag, _STATUS_STYLES.get(status, "$foreground-muted"))
+
+
+def problem_mark(is_error: bool) -> Content:
+    return Content.styled("✗", "$text-error") if is_error else Content.styled("!", "$text-warning")
+
+
+def problem_text(problem: Problem) -> Content:
+    style = "$text-error" if problem.is_error else "$text-warning"
+    return Content.assemble(problem_mark(problem.is_error), " ", (one_line(problem.message), style))
+
+
+def muted(text: str) -> Content:
+    return Content.styled(one_line(text), "$foreground-muted")
+
+
+def highlighted(text: str, spans: Iterable[tuple[int, int]], style: str) -> Content:
+    content = Content.styled(printable(text), style)
+    return content.add_spans([Span(start, end, "bold $text-primary") for start, end in spans])
+
+
+def wrapped(content: Content, width: int, most_lines: int) -> list[Content]:
+    lines = content[: width * (most_lines + 1)].wrap(max(width, 2))
+    if len(lines) > most_lines:
+        lines[most_lines - 1] = lines[most_lines - 1].rstrip().truncate(width - 1) + "…"
+    return lines[:most_lines]

@@ -1,0 +1,164 @@
+"""A list with a cursor that draws only the lines on screen, however long it is."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any, ClassVar, Generic, TypeVar
+
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+from textual.visual import Visual
+
+Item = TypeVar("Item")
+
+_MARKER = Content.styled("▎", "$primary")
+_NO_MARKER = Content(" ")
+
+
+class Rows(ScrollView, Generic[Item], can_focus=True):
+    """`draw` gives an item's line for a width or, with `tall`, its several lines joined by LF."""
+
+    ALLOW_SELECT = False
+    COMPONENT_CLASSES: ClassVar[set[str]] = {"rows--cursor"}
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up,k", "move(-1)", show=False),
+        Binding("down,j", "move(1)", show=False),
+        Binding("pageup", "page(-1)", show=False),
+        Binding("pagedown", "page(1)", show=False),
+        Binding("home", "move(-1000000000)", show=False),
+        Binding("end", "move(1000000000)", show=False),
+        Binding("enter", "choose", show=False),
+    ]
+
+    @dataclass
+    class Event(Message):
+        rows: "Rows[Any]"
+        item: Any
+
+        @property
+        def control(self) -> "Rows[Any]":
+            return self.rows
+
+    class Highlighted(Event):
+        """The user moved the cursor."""
+
+    class Chosen(Event):
+        """The user pressed enter or clicked."""
+
+    def __init__(
+        self,
+        draw: Callable[[Item, int], Content],
+        *,
+        empty: str = "",
+        tall: bool = False,
+        id: str | None = None,
+    ) -> None:
+        super().__init__(id=id)
+        self.items: Sequence[Item] = ()
+        self.cursor = 0
+        self.empty = empty
+        self._draw_item = draw
+        self._is_tall = tall
+        self._drawn: dict[int, list[Content]] = {}
+        self._starts: Sequence[int] = (0,)
+        self._drawn_width = 0
+
+    @property
+    def current(self) -> Item | None:
+        return self.items[self.cursor] if self.items else None
+
+    def show(self, items: Sequence[Item], cursor: int | None = None) -> None:
+        width = self._text_width()
+        old = self.items if width == self._drawn_width else ()
+        kept = self._drawn.items() if self._is_tall else ()
+        self._drawn = {
+            n: lines for n, lines in kept if n < min(len(old), len(items)) and old[n] == items[n]
+        }
+        self.items, self._drawn_width = items, width
+        heights = (len(self._lines_of(n)) for n in range(len(items)))
+        self._starts = [0, *accumulate(heights)] if self._is_tall else range(len(items) + 1)
+        self.virtual_size = Size(0, self._starts[-1])
+        self.cursor = max(min(self.cursor, len(items) - 1), 0)
+        if cursor is not None:
+            self.move_to(cursor)
+        self.refresh()
+
+    def move_to(self, index: int) -> None:
+        if self.items:
+            self.cursor = max(min(index, len(self.items) - 1), 0)
+            top, bottom = self._starts[self.cursor], self._starts[self.cursor + 1]
+            height = min(bottom - top, max(self.size.height, 1))
+            self.scroll_to_region(Region(0, top, 1, height), animate=False, immediate=True)
+            self.refresh()
+
+    def steer(self, key: str) -> bool:
+        """Lets an input that keeps the focus move the cursor. False for any other key."""
+        if key in ("up", "down"):
+            self.action_move(1 if key == "down" else -1)
+        elif key in ("pageup", "pagedown"):
+            self.action_page(1 if key == "pagedown" else -1)
+        return key in ("up", "down", "pageup", "pagedown")
+
+    def action_move(self, steps: int) -> None:
+        before = self.cursor
+        self.move_to(before + steps)
+        if self.cursor != before:
+            self.post_message(self.Highlighted(self, self.current))
+
+    def action_page(self, direction: int) -> None:
+        line = self._starts[self.cursor] + direction * self.size.height
+        self.action_move(self._index_at(line) - self.cursor or direction)
+
+    def action_choose(self) -> None:
+        if self.items:
+            self.post_message(self.Chosen(self, self.current))
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset is not None and offset.y + self.scroll_offset.y < self._starts[-1]:
+            self.move_to(self._index_at(offset.y + self.scroll_offset.y))
+            self.action_choose()
+
+    def on_resize(self) -> None:
+        self.show(self.items, self.cursor)
+
+    def render_line(self, y: int) -> Strip:
+        width, style = self.size.width, self.visual_style
+        y += self.scroll_offset.y
+        if y >= self._starts[-1]:
+            hint = [] if self.items else Content(self.empty).wrap(max(width - 2, 1))
+            line = _NO_MARKER + (hint[y].stylize("$foreground-muted") if y < len(hint) else "")
+        else:
+            index = self._index_at(y)
+            line = self._lines_of(index)[y - self._starts[index]]
+            is_current = index == self.cursor and bool(line)
+            line = (_MARKER if is_current else _NO_MARKER) + line
+            style = self.get_visual_style("rows--cursor") if is_current else style
+        line = line.truncate(self._text_width() + 1, ellipsis=True)
+        strips = Visual.to_strips(self, line, max(width, 1), 1, style, pad=True)
+        return strips[0] if strips else Strip.blank(width, style.rich_style)
+
+    def _text_width(self) -> int:
+        # Room for the marker and the scroll bar, whether or not that is there yet.
+        return max(self.size.width - 2, 1)
+
+    def _index_at(self, line: int) -> int:
+        return max(bisect_right(self._starts, line) - 1, 0)
+
+    def _lines_of(self, index: int) -> list[Content]:
+        if index not in self._drawn:
+            drawn = self._draw_item(self.items[index], self._text_width())
+            self._drawn[index] = drawn.split(allow_blank=True)
+        return self._drawn[index]
+
+
+def spread(left: Content, right: Content, width: int) -> Content:
+    """`left` and `right` at the two ends of a line. The left one gives way."""
+    room = max(width - right.cell_length - bool(right), 1)
+    return left.truncate(room, ellipsis=True, pad=True) + (Content(" ") + right if right else "")

@@ -1,0 +1,126 @@
+"""A text area that gives back every character that it was given."""
+
+import re
+from typing import ClassVar, Literal
+
+from rich.text import Text
+from textual.widgets import TextArea
+
+from kbtui.model.terminal import printable
+from kbtui.model.textfile import as_lf
+
+# TextArea takes these for line ends and drops them, so stand-ins take their place inside it.
+_FALSE_LINE_ENDS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
+_STAND_INS = range(0x10FFFD, 0x100000, -1)
+_FENCE = re.compile(r" {0,3}(```|~~~)")
+# Only lines on screen are coloured, so a keystroke costs the same in a document of any length.
+_LONGEST_COLOURED_LINE = 2000
+_PATTERNS = {
+    "markdown": (
+        ("heading", re.compile(r"^ {0,3}#{1,6}\s.*")),
+        ("muted", re.compile(r"^\s*(?:[-*+>]|\d+[.)])(?=\s)|(?<=\])\([^()\s]*\)")),
+        ("strong", re.compile(r"\*\*[^*]+\*\*")),
+        ("key", re.compile(r"\*\*[^*]{1,40}(?::\*\*|\*\*:)|\[\[[^\[\]]+\]\]")),
+        ("code", re.compile(r"`[^`]+`")),
+    ),
+    "yaml": (
+        ("key", re.compile(r"^[\s-]*[^\s#:=][^#:=]*(?=:(?:\s|$)|=)")),
+        ("muted", re.compile(r"(?:^|\s)#[^\"']*$|^\s*#.*")),
+    ),
+}
+
+
+class TextEditor(TextArea):
+    COMPONENT_CLASSES: ClassVar[set[str]] = {
+        f"text-editor--{part}" for part in ("heading", "muted", "strong", "key", "code")
+    }
+
+    def __init__(self, syntax: Literal["markdown", "yaml"], id: str | None = None) -> None:
+        super().__init__(id=id, show_line_numbers=True, compact=True)
+        self.cursor_blink = False
+        self.match_cursor_bracket = False
+        #: The text as it was given, with its own line ends.
+        self._given = ""
+        self._syntax = syntax
+        self._real_characters: dict[int, str] = {}
+        self._fenced: set[int] | None = None
+
+    @property
+    def value(self) -> str:
+        from kbtui.markup.merge import restore_line_ends
+
+        text = self.text.translate(self._real_characters) if self._real_characters else self.text
+        return restore_line_ends(self._given, text)
+
+    def load(self, text: str) -> None:
+        """Shows another document, with no undo history."""
+        self._real_characters = {}
+        with self.prevent(TextArea.Changed):
+            self.load_text(self._take(text))
+
+    def update(self, text: str) -> None:
+        """Shows a new version of the same document, keeping the cursor and the undo history."""
+        old, new = self.text, self._take(text)
+        if old == new:
+            return
+        from rapidfuzz.distance import Postfix, Prefix
+
+        start = Prefix.similarity(old, new)
+        kept = Postfix.similarity(old[start:], new[start:])
+        self.history.checkpoint()
+        with self.prevent(TextArea.Changed):
+            first, last = _location(old, start), _location(old, len(old) - kept)
+            self.replace(new[start : len(new) - kept], first, last)
+        self.history.checkpoint()
+
+    def go_to_line(self, line: int) -> None:
+        """`line` is counted as in the gutter."""
+        self.move_cursor(self.clamp_visitable((max(line - self.line_number_start, 0), 0)))
+        self.call_after_refresh(self._bring_cursor_up)
+
+    def get_line(self, line_index: int) -> Text:
+        plain = printable(self.document.get_line(line_index).translate(self._real_characters))
+        line = Text(plain, end="", no_wrap=True)
+        if self._syntax == "markdown" and line_index in self._fenced_lines():
+            line.stylize(self.get_component_rich_style("text-editor--code", partial=True))
+        elif len(plain) <= _LONGEST_COLOURED_LINE:
+            for part, pattern in _PATTERNS[self._syntax]:
+                for found in pattern.finditer(plain):
+                    style = self.get_component_rich_style(f"text-editor--{part}", partial=True)
+                    line.stylize(style, *found.span())
+        return line
+
+    def update_suggestion(self) -> None:
+        """Textual calls this after every change to the text."""
+        self._fenced = None
+
+    def _bring_cursor_up(self) -> None:
+        """Leaves room to read on from a line that was jumped to."""
+        y = self.wrapped_document.location_to_offset(self.cursor_location).y
+        if not 0 <= y - self.scroll_offset.y < self.size.height * 2 // 3:
+            self.scroll_to(y=max(y - 2, 0), animate=False)
+
+    def _take(self, text: str) -> str:
+        self._given = text
+        text = as_lf(text)
+        for real in _FALSE_LINE_ENDS:
+            if real in text and real not in self._real_characters.values():
+                taken = self._real_characters
+                taken[next(c for c in _STAND_INS if chr(c) not in text and c not in taken)] = real
+        stand_ins = {ord(real): code for code, real in self._real_characters.items()}
+        return text.translate(stand_ins) if stand_ins else text
+
+    def _fenced_lines(self) -> set[int]:
+        if self._fenced is None:
+            self._fenced, opener = set(), ""
+            for number, line in enumerate(self.document.lines):
+                fence = _FENCE.match(line)
+                if fence or opener:
+                    self._fenced.add(number)
+                if fence and opener in ("", fence[1]):
+                    opener = "" if opener else fence[1]
+        return self._fenced
+
+
+def _location(text: str, offset: int) -> tuple[int, int]:
+    return text.count("\n", 0, offset), offset - text.rfind("\n", 0, offset) - 1

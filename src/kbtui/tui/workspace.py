@@ -1,0 +1,121 @@
+"""The documents that are open: the one on show, and any others with unsaved work."""
+
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from kbtui.api.base import KnowledgeBase
+from kbtui.model.buffers import Buffer, ConflictError
+from kbtui.model.changes import ChangeSet
+from kbtui.model.documents import FileSummary
+from kbtui.model.errors import MarkupError
+from kbtui.tui.jobs import Job
+
+
+class Workspace:
+    def __init__(self, base: KnowledgeBase, keeping: Job) -> None:
+        self.current: Buffer | None = None
+        #: Unsaved buffers by path, the current one among them if it is unsaved.
+        self.dirty: dict[str, Buffer] = {}
+        #: What stands between a buffer and its file, in a few words, by path.
+        self.troubles: dict[str, str] = {}
+        self._base = base
+        self._keeping = keeping
+        self._kept: dict[str, Buffer] = {}
+        self._keeping_lock = threading.Lock()
+        self._known_ids: dict[str, str | None] = {}
+
+    def restore(self) -> list[str]:
+        """Brings back the work that an earlier run left unsaved. Returns its paths."""
+        self._kept = {buffer.path: buffer for buffer in self._base.buffers.unsaved.all()}
+        self.dirty = dict(self._kept)
+        self.refresh()
+        return list(self.dirty)
+
+    def put(self, buffer: Buffer) -> None:
+        if self.current and self.current.path == buffer.path:
+            self.current = buffer
+        if buffer.is_dirty:
+            self.dirty[buffer.path] = buffer
+        else:
+            self.dirty.pop(buffer.path, None)
+            self.troubles.pop(buffer.path, None)
+        self._keep_soon()
+
+    def discard(self, path: str) -> None:
+        """Drops a buffer's unsaved work."""
+        if buffer := self.dirty.get(path):
+            self.put(buffer.with_text(buffer.saved.text))
+            self.refresh()
+
+    def follow(self, changes: ChangeSet) -> None:
+        for change in changes.changes:
+            if change.moved_from:
+                self._rename(change.moved_from, change.path)
+
+    def follow_renames(self, files: Sequence[FileSummary]) -> None:
+        """An open document that has gone from its path is looked for by its `kb_id`."""
+        ids = {file.path: file.kb_id for file in files}
+        newcomers = {kb_id: p for p, kb_id in ids.items() if kb_id and p not in self._known_ids}
+        for buffer in self._open_buffers():
+            new_path = newcomers.get(self._known_ids.get(buffer.path) or "")
+            if new_path and not (self._base.root / buffer.path).exists():
+                self._rename(buffer.path, new_path)
+        # An id is remembered while its buffer is open, as the new file may turn up a moment later.
+        open_ids = {b.path: self._known_ids.get(b.path) for b in self._open_buffers()}
+        self._known_ids = open_ids | ids
+
+    def refresh(self) -> list[str]:
+        """Takes in changes on disk. Returns the unsaved buffers that they were merged into."""
+        merged = []
+        for buffer in self._open_buffers():
+            try:
+                fresh = self._base.buffers.refresh(buffer)
+            except ConflictError:
+                self.troubles[buffer.path] = "changed on disk"
+            except (FileNotFoundError, MarkupError):
+                self.troubles[buffer.path] = "gone from disk"
+            else:
+                self.troubles.pop(buffer.path, None)
+                if fresh != buffer:
+                    merged += [buffer.path] if fresh.is_dirty else []
+                    self.put(fresh)
+        return merged
+
+    def close(self, path: str) -> None:
+        self.discard(path)
+        self.troubles.pop(path, None)
+        if self.current and self.current.path == path:
+            self.current = None
+
+    def keep_unsaved_now(self) -> None:
+        with suppress(OSError):
+            self._keep()
+
+    def _open_buffers(self) -> list[Buffer]:
+        current = {self.current.path: self.current} if self.current else {}
+        return list({**current, **self.dirty}.values())
+
+    def _rename(self, old: str, new: str) -> None:
+        self.troubles.pop(old, None)
+        if self.current and self.current.path == old:
+            self.current = replace(self.current, path=new)
+        if buffer := self.dirty.pop(old, None):
+            self.put(replace(buffer, path=new))
+
+    def _keep_soon(self) -> None:
+        # Not put off by further typing, or a long run of it would never be kept.
+        if not self._keeping.is_busy and self.dirty != self._kept:
+            self._keeping.run(lambda _: self._keep(), lambda _: self._keep_soon())
+
+    def _keep(self) -> None:
+        unsaved = self._base.buffers.unsaved
+        with self._keeping_lock:
+            wanted = dict(self.dirty)
+            for buffer in wanted.values():
+                if self._kept.get(buffer.path) != buffer:
+                    unsaved.keep(buffer)
+            for path in self._kept.keys() - wanted.keys():
+                unsaved.drop(path)
+            self._kept = wanted

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from pytest_textual_snapshot import SVGImageExtension
+
+from kbtui.adapters.models.onnx import OnnxEmbedder
+from kbtui.tui.app import KbApp
+from tests.builders import CHECKOUT, write_files
+from tests.tui import kitchen as files
+from tests.tui.driving import SIZES, User
+
+SVGImageExtension.dirname = classmethod(
+    lambda _, *, test_location: str(CHECKOUT / "snapshots" / test_location.basename)
+)
+
+
+@pytest.fixture(autouse=True)
+def _publish_at_once(monkeypatch):
+    monkeypatch.setattr("kbtui.tui.indexing._PUBLISH_DELAY", 0)
+
+
+@pytest.fixture
+def kitchen(make_base, root):
+    write_files(root, {"eval/test_queries.yaml": files.TEST_QUERIES})
+    return make_base(files.FILES)
+
+
+@pytest.fixture(params=SIZES)
+def picture(request, snap_compare, monkeypatch):
+    """Compares the screen after `act(user)` with its snapshot, at each size.
+
+    The model's last digits differ between processors, so here a text's vector is just its tokens.
+    """
+
+    def count_tokens(embedder, text):
+        tokens = embedder._tokenizer().encode(text, add_special_tokens=False).ids
+        counts = np.bincount([0, *(token % 384 for token in tokens)], minlength=384)
+        return (counts / np.linalg.norm(counts)).astype(np.float32)
+
+    monkeypatch.setattr(OnnxEmbedder, "_embed_one", count_tokens)
+
+    def compare(base, act=None, document=None):
+        async def before(pilot):
+            user = User(pilot)
+            await user.settle()
+            if act:
+                await act(user)
+            await user.settle()
+
+        app = KbApp(base, document)
+        app.shows_timings = False
+        return snap_compare(app, terminal_size=SIZES[request.param], run_before=before)
+
+    return compare

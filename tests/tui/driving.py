@@ -1,0 +1,61 @@
+"""Drives the app as a user would, and reads what is on the screen."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager
+
+from textual import events
+
+from kbtui.tui.app import KbApp
+
+SIZES = {"80x24": (80, 24), "200x50": (200, 50)}
+_PATIENCE_SECONDS = 60
+
+
+class User:
+    def __init__(self, pilot):
+        self.pilot = pilot
+        self.app = pilot.app
+
+    async def press(self, *keys):
+        """All at once, as from a fast typist, and then waits for all that they set off."""
+        for key in keys:
+            character = key if len(key) == 1 else {"space": " "}.get(key)
+            self.app.post_message(events.Key({"/": "slash", " ": "space"}.get(key, key), character))
+        await self.settle()
+
+    async def type(self, text):
+        await self.press(*("enter" if letter == "\n" else letter for letter in text))
+
+    async def settle(self):
+        for _ in range(2):
+            await self.pilot.pause(0.02)
+            await self.until(lambda: self.app.is_at_rest or not self.app.is_running)
+
+    async def until(self, condition):
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while not condition():
+            assert time.monotonic() < deadline, f"gave up waiting, with on screen:\n{self.screen}"
+            await asyncio.sleep(0.02)
+
+    async def sees(self, text):
+        await self.until(lambda: text in self.screen)
+
+    @property
+    def screen(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    @property
+    def notices(self):
+        return [notice.message for notice in self.app._notifications]
+
+
+@asynccontextmanager
+async def running(base, document=None, size=(200, 50)):
+    app = KbApp(base, document)
+    async with app.run_test(size=size) as pilot:
+        user = User(pilot)
+        await user.settle()
+        yield user
+        assert not [notice for notice in user.notices if notice.startswith("unexpected")]
+    assert app.jobs.stop(_PATIENCE_SECONDS)
