@@ -15,8 +15,8 @@ from kbtui.retrieval.candidates import Indexes
 _CARDS_READ = 6
 _MOST_STATEMENTS_EMBEDDED = 48
 
-_CARD_WEIGHT = 2.0
-_WORDS_WEIGHT = 1.5
+_CARD_WEIGHT = 3.0
+_WORDS_WEIGHT = 1.0
 _MEANING_WEIGHT = 1.5
 # An answer often stands next to the sentence that sounds most like the question.
 _BEST_SIBLING_WEIGHT = 1.5

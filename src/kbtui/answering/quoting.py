@@ -10,14 +10,19 @@ from kbtui.model.answers import Citation, Source, cite
 MOST_CHARACTERS = 600
 # Room that is left is not filled with statements much weaker than the best.
 _LEAST_SHARE_OF_BEST = 0.6
+# Rows of one table read much alike, and a wrong one misleads.
+_LEAST_SHARE_OF_BEST_ROW = 0.95
 
 
 def quote(evidence: Sequence[Evidence]) -> tuple[str, tuple[Citation, ...]]:
     """`evidence` is strongest first, and not empty."""
     chosen: list[Evidence] = []
+    best_row = next((each.support for each in evidence if each.statement.kind == "row"), 0.0)
     for each in evidence:
         if each.support < evidence[0].support * _LEAST_SHARE_OF_BEST:
             break
+        if each.statement.kind == "row" and each.support < best_row * _LEAST_SHARE_OF_BEST_ROW:
+            continue
         # A row is quoted with its table's header, or alone if it is the best and both do not fit.
         for addition in (_with_header(each), [each])[: 1 if chosen else 2]:
             said = {_wording(other) for other in chosen}

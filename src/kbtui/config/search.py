@@ -105,7 +105,7 @@ class RetrievalSettings:
 @dataclass(frozen=True)
 class AnswerSettings:
     #: Evidence weaker than this is declined.
-    min_support: float = 0.33
+    min_support: float = 0.3
     #: The token budget of the context given to a generator.
     context_tokens: int = 1500
 

@@ -16,7 +16,7 @@ from kbtui.model.search import Hit, SearchResult, parent_of
 from kbtui.ports.search import Reranker
 from kbtui.retrieval.candidates import Gatherer, Indexes
 from kbtui.retrieval.refining import neighbours_of, reranked, texts_to_rerank
-from kbtui.retrieval.scoring import Signals, adjusted, blend, moved_towards, shown
+from kbtui.retrieval.scoring import Signals, adjusted, blend, moved_towards, reordered, shown
 from kbtui.retrieval.trace import Scores, Trace, best_first
 
 
@@ -79,10 +79,7 @@ class _Run:
         after = self._scored(
             {id_: replace(each, cosine=cosines.get(id_)) for id_, each in self._signals.items()}
         )
-        # The best cards are near a vector made from themselves whatever was asked. So feedback
-        # may change the order, but not how good the best match is said to be.
-        scale = max(before.values()) / (max(after[id_] for id_ in before) or 1)
-        self.scores = {id_: score * scale for id_, score in after.items()}
+        self.scores |= reordered(before, after)
         self._record("feedback")
 
     def rerank(self, reranker: Reranker, on_progress: OnProgress) -> None:

@@ -14,6 +14,7 @@ from kbtui.model.documents import Card, validity_flags
 from kbtui.model.filters import fold
 from kbtui.model.index import Passage, Vectors
 from kbtui.model.plan import QueryPlan
+from kbtui.model.search import parent_of
 from kbtui.retrieval.meaning import Meaning
 
 _MEANING_SHARE = 0.55
@@ -26,6 +27,7 @@ _FEEDBACK_SHARE = 0.5
 _FEEDBACK_SPREAD = 0.05
 # Bends the scale so that chance matches, which reach about 0.45, end up under 0.35.
 _CONTRAST = 1.4
+_NEARLY_NOTHING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,25 @@ def moved_towards(
         pulls.append(math.exp((scores[chunk_id] - best) / _FEEDBACK_SPREAD))
     moved = (1 - _FEEDBACK_SHARE) * vector + _FEEDBACK_SHARE * np.average(centres, 0, pulls)
     return np.asarray(moved, np.float32)
+
+
+def reordered(before: Mapping[str, float], after: Mapping[str, float]) -> dict[str, float]:
+    """Puts the documents of `before` in the order of `after`, and changes nothing else.
+
+    Whatever was asked, the best cards and their siblings are near a vector made from them. So
+    the best score stays as it was, and so does each card's share of its document's best.
+    """
+    was: dict[str, float] = {}
+    now: dict[str, float] = {}
+    for chunk_id, score in before.items():
+        kb_id = parent_of(chunk_id)
+        was[kb_id] = max(was.get(kb_id, _NEARLY_NOTHING), score)
+        now[kb_id] = max(now.get(kb_id, _NEARLY_NOTHING), after[chunk_id])
+    scale = max(was.values()) / max(now.values())
+    return {
+        chunk_id: score / was[parent_of(chunk_id)] * now[parent_of(chunk_id)] * scale
+        for chunk_id, score in before.items()
+    }
 
 
 def shown(score: float) -> float:
