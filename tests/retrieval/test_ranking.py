@@ -84,6 +84,13 @@ def test_a_correction_is_reported_and_can_be_turned_off(make_base):
     assert not exact.search.query("compensaton", mode="keyword").hits
 
 
+@pytest.mark.parametrize("typed", ["com", "compe", "compensat", "compensatio"])
+def test_the_last_word_may_be_unfinished(make_base, typed):
+    search = make_base({"a.md": document("a", card("Compensation is due."))}).search
+    assert search.query(typed, mode="keyword", as_typed=True).hits
+    assert not search.query("com now", mode="keyword", as_typed=True).hits
+
+
 def test_a_short_word_near_another_is_no_strong_match(make_base):
     base = make_base({"a.md": document("a", card("The piazza is busy.", "Piazza"))})
     (hit,) = base.search.query("pizza", mode="keyword").hits

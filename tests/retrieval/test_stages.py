@@ -155,3 +155,9 @@ def test_a_missing_reranker_is_named_and_the_search_goes_on(make_base):
     )
     assert result.hits
     assert "not reranked" in result.notes[0]
+
+
+def test_a_documents_own_parent_id_field_does_not_hide_it(make_base):
+    files = {"a.md": document("a", GUIDE, parent_id="menu"), "b.md": document("b", GUIDE)}
+    result = make_base(files).search.query("kennels", mode="keyword")
+    assert chunk_ids(result) == ["a#kennels", "b#kennels"]

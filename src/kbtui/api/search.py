@@ -28,15 +28,25 @@ class Search:
         mode: Mode = "hybrid",
         as_of: date | None = None,
         include_all: bool = False,
+        as_typed: bool = False,
         sync: bool = True,
         on_progress: OnProgress = ignore_progress,
     ) -> SearchResult:
-        """The best `k` cards. Unless `sync` is off, it first takes in what changed on disk."""
+        """The best `k` cards. Unless `sync` is off, it first takes in what changed on disk.
+
+        With `as_typed`, the last word may be unfinished.
+        """
         notes = (
             self._core.indexer.sync_quickly(mode != "keyword", on_progress).notes if sync else ()
         )
         plan = self.plan(
-            text, k=k, filters=filters, mode=mode, as_of=as_of, include_all=include_all
+            text,
+            k=k,
+            filters=filters,
+            mode=mode,
+            as_of=as_of,
+            include_all=include_all,
+            as_typed=as_typed,
         )
         result = self.execute(plan, on_progress=on_progress)
         return replace(result, notes=tuple(dict.fromkeys((*notes, *result.notes))))
@@ -50,10 +60,11 @@ class Search:
         mode: Mode = "hybrid",
         as_of: date | None = None,
         include_all: bool = False,
+        as_typed: bool = False,
     ) -> QueryPlan:
         """The first half of `query`. The plan can be changed, or stored with `to_json`."""
         day = as_of or self._core.today()
-        return self._core.planner.plan(text, k, filters, mode, day, include_all)
+        return self._core.planner.plan(text, k, filters, mode, day, include_all, as_typed)
 
     def execute(
         self, plan: QueryPlan, *, on_progress: OnProgress = ignore_progress

@@ -5,7 +5,7 @@ from kbtui.model.search import SearchResult, Stage
 from kbtui.model.terminal import one_line
 
 
-def plan_lines(result: SearchResult) -> list[tuple[str, str]]:
+def plan_lines(result: SearchResult, with_timings: bool = True) -> list[tuple[str, str]]:
     """A label and a text for each part of the plan that is not empty."""
     plan = result.plan
     whole = sum(term.weight for term in plan.terms)
@@ -14,8 +14,8 @@ def plan_lines(result: SearchResult) -> list[tuple[str, str]]:
         "corrected": [f"{typed} → {meant}" for typed, meant in plan.corrections.items()],
         "filters": list(map(describe_filter, plan.filters)),
         "entities": [f"{each.mention} → {'/'.join(each.values).upper()}" for each in plan.entities],
-        "stages": list(map(_timed, result.stages)),
-        "note": [stage.note for stage in result.stages if stage.note],
+        "stages": [_summary(stage, with_timings) for stage in result.stages],
+        "note": [*(stage.note for stage in result.stages if stage.note), *result.notes],
     }
     return [(label, one_line(", ".join(parts))) for label, parts in lines.items() if parts]
 
@@ -36,6 +36,6 @@ def rank_table(result: SearchResult) -> tuple[list[str], list[list[str]]]:
     return ["card", *(stage.name for stage in stages)], rows
 
 
-def _timed(stage: Stage) -> str:
+def _summary(stage: Stage, with_timings: bool) -> str:
     found = f" ({len(stage.scores)})" if stage.scores else ""
-    return f"{stage.name}{found} {stage.milliseconds:.1f} ms"
+    return stage.name + found + f" {stage.milliseconds:.1f} ms" * with_timings

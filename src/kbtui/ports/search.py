@@ -18,6 +18,9 @@ class KeywordIndex(Protocol):
     def holders(self, tokens: Collection[str]) -> dict[str, int]:
         """How many cards hold each token. Those that none holds are left out."""
 
+    def completions(self, prefix: str, limit: int) -> list[str]:
+        """Tokens that begin with `prefix`, the commonest first."""
+
     def search(self, terms: Sequence[QueryTerm], where: Filter, limit: int) -> dict[str, float]:
         """Scores by `chunk_id`, best first."""
 

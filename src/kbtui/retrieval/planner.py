@@ -15,7 +15,7 @@ from kbtui.model.terminal import printable
 from kbtui.ports.search import KeywordIndex
 from kbtui.ports.store import Store
 from kbtui.retrieval.entities import Aliases
-from kbtui.retrieval.terms import weigh_terms
+from kbtui.retrieval.terms import finished, weigh_terms
 
 MAX_QUERY_LENGTH = 10_000
 
@@ -38,6 +38,7 @@ class Planner:
         mode: Mode,
         as_of: date,
         include_all: bool,
+        as_typed: bool,
     ) -> QueryPlan:
         if k < 1 or mode not in MODES:
             raise UsageError(f"k must be 1 or more, and mode one of {', '.join(MODES)}")
@@ -62,12 +63,18 @@ class Planner:
                 rerank=retrieval.rerank.depth if retrieval.rerank.enabled else 0,
                 context_tokens=self._settings.answers.context_tokens,
             )
-            return self._with_entities(self._with_terms(plan), keys)
+            return self._with_entities(self._with_terms(plan, as_typed), keys)
 
-    def _with_terms(self, plan: QueryPlan) -> QueryPlan:
+    def _with_terms(self, plan: QueryPlan, as_typed: bool) -> QueryPlan:
         cards = self._store.cards
         languages = cards.languages()
         terms = self._aliases.widen(plan.text, query_terms(plan.text, languages), languages)
+        if as_typed:
+            end = plan.text.lower()
+            terms = [
+                finished(each, self._keywords) if end.endswith(each.word) else each
+                for each in terms
+            ]
         mend_typos = self._settings.retrieval.typos and plan.mode != "vector"
         terms, corrections = weigh_terms(
             terms, self._keywords, cards.count(), languages, mend_typos

@@ -5,17 +5,31 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from kbtui.markup.keywords import respellings
+from kbtui.markup.keywords.stems import fold
 from kbtui.model.terms import QueryTerm
 from kbtui.ports.search import KeywordIndex
 
 #: Of a longer query, the rarest terms are kept.
 MOST_TERMS = 64
 _MOST_CORRECTIONS_TRIED = 6
+_MOST_COMPLETIONS = 8
+_SHORTEST_PREFIX = 3
 # As if the base had this many more cards, on other subjects. Else, in a base of three cards,
 # one word that is missing would outweigh all those that are there.
 _UNSEEN_CARDS = 20
 # The shorter a word, the likelier that it is a real one which happens to be near another.
 _DOUBT_BY_LENGTH = {5: 1.0, 6: 0.6, 7: 0.3}
+
+
+def finished(term: QueryTerm, index: KeywordIndex) -> QueryTerm:
+    """A word that is still being typed, as any of the words that it may become."""
+    typed = fold(term.word)
+    if len(typed) < _SHORTEST_PREFIX or index.holders(term.variants):
+        return term
+    # It may also have passed its stem already: `compensat` is longer than `compens`.
+    stems = [typed[:-cut] for cut in range(1, 5) if len(typed) - cut > _SHORTEST_PREFIX + 1]
+    tokens = index.completions(typed, _MOST_COMPLETIONS) or sorted(index.holders(stems))[-1:]
+    return replace(term, variants=(*term.variants, *tokens))
 
 
 def weigh_terms(

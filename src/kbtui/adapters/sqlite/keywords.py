@@ -41,6 +41,12 @@ class SqliteKeywords:
         sql = f"SELECT term, doc FROM vocabulary WHERE term IN {LIST}"
         return dict(self._store.database.rows(sql, listed(tokens)))
 
+    def completions(self, prefix: str, limit: int) -> list[str]:
+        sql = (
+            "SELECT term FROM vocabulary WHERE term BETWEEN ? AND ? ORDER BY doc DESC, term LIMIT ?"
+        )
+        return self._store.database.column(sql, prefix, prefix + "\U0010ffff", limit)
+
     def search(self, terms: Sequence[QueryTerm], where: Filter, limit: int) -> dict[str, float]:
         with self._store.reading():
             allowed = passing(self._store.database, where)

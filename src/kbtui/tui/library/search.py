@@ -1,6 +1,6 @@
 """The search pane."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -55,6 +55,13 @@ class SearchPane(Vertical):
             tooltip="Make this search and hit a test query",
         ),
         Binding(
+            "ctrl+y",
+            "explain",
+            "Explain",
+            id="search_explain",
+            tooltip="Explain this search, and why a document is not in it",
+        ),
+        Binding(
             "ctrl+b",
             "toggle_all",
             "Search the inbox and old cards too",
@@ -69,11 +76,12 @@ class SearchPane(Vertical):
     class Chosen(Message):
         pass
 
-    def __init__(self, complete: Completer) -> None:
+    def __init__(self, complete: Completer, explain: Callable[[], object]) -> None:
         super().__init__(id="search", classes="pane")
         self.border_title = "Search"
         self.mode: Mode = "hybrid"
         self.include_all = False
+        self._explain = explain
         self._box = CompletingInput(complete, placeholder=_PLACEHOLDER)
         self._hits: Rows[ShownHit] = Rows(_hit_line, id="hits")
         self._hits.can_focus = False
@@ -110,6 +118,9 @@ class SearchPane(Vertical):
     def action_next_mode(self) -> None:
         self.mode = MODES[(MODES.index(self.mode) + 1) % len(MODES)]
         self.post_message(self.Changed())
+
+    def action_explain(self) -> None:
+        self._explain()
 
     def action_toggle_all(self) -> None:
         self.include_all = not self.include_all

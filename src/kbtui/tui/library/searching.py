@@ -34,10 +34,11 @@ class _Found:
 
 class Searching:
     def __init__(self, app: "KbApp") -> None:
-        self.pane = SearchPane(self._complete)
+        self.pane = SearchPane(self._complete, self._explain)
         self._app = app
         self._base = app.base
         self._job = app.jobs.new(delay=0.06)
+        self._explaining = app.jobs.new()
         self._shown: tuple[str, Mode, bool] | None = None
         self._when_shown: Callable[[Hit], object] | None = None
 
@@ -88,10 +89,27 @@ class Searching:
         )
         await self._app.push_screen(picker, self.pane.take_focus)
 
+    def _explain(self) -> None:
+        from kbtui.tui.dialogs.explanation import Explanation
+
+        app, pane = self._app, self.pane
+        asked = pane.text, pane.mode, pane.include_all
+        if not pane.text:
+            app.notify("Type a search first.")
+            return
+        self._explaining.run(
+            lambda _: self._query(*asked),
+            lambda result: pane.screen.is_active and app.push_screen(Explanation(app, result)),
+        )
+
+    def _query(self, text: str, mode: Mode, include_all: bool) -> SearchResult:
+        return self._base.search.query(
+            text, k=_HITS, mode=mode, include_all=include_all, sync=False, as_typed=True
+        )
+
     def _find(self, text: str, mode: Mode, include_all: bool) -> _Found:
         started = time.perf_counter()
-        search = self._base.search
-        result = search.query(text, k=_HITS, mode=mode, include_all=include_all, sync=False)
+        result = self._query(text, mode, include_all)
         milliseconds = (time.perf_counter() - started) * 1000
         return _Found(result, [self._shown_hit(result, hit) for hit in result.hits], milliseconds)
 
@@ -108,7 +126,8 @@ class Searching:
     def _show(self, asked: tuple[str, Mode, bool], found: _Found) -> None:
         result = found.result
         notes = [
-            "not all by meaning yet" * bool(result.notes),
+            *(f"{typed} → {meant}" for typed, meant in result.plan.corrections.items()),
+            "incomplete (ctrl+y)" * bool(result.notes),
             f"{result.held_back} in the inbox (ctrl+b)" * bool(result.held_back),
             f"{found.milliseconds:.0f} ms" * self._app.shows_timings,
         ]

@@ -1,0 +1,107 @@
+"""The Ask view."""
+
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container, VerticalScroll
+from textual.content import Content
+from textual.widgets import Input, Static
+
+from kbtui.model.answers import QUOTATION, Answer
+from kbtui.model.terminal import one_line
+from kbtui.tui.ask.drawing import Reference, answer_content, reference_lines, references_of
+from kbtui.tui.dialogs.explanation import Explanation
+from kbtui.tui.views import View
+from kbtui.tui.widgets.completing_input import PlainInput
+from kbtui.tui.widgets.labels import muted
+from kbtui.tui.widgets.rows import Rows
+
+
+class AskView(View):
+    CSS_PATH = "ask.tcss"
+    AUTO_FOCUS = "Input"
+    HELP: ClassVar[str] = (
+        "Type a question and press enter. The answer is quoted from the cards, or written by the "
+        "generator in the settings and then checked against them. Where the evidence is weak "
+        "there is no answer, only the reason and the nearest cards.\n\n"
+        "Deprecated, expired and inbox cards are never cited. key:value narrows, as in search.\n\n"
+        "Enter on a source, its digit, or a click on its number opens it at the quoted line."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape,ctrl+f", "new_question", "New question", id="ask_new", key_display="esc"),
+        Binding("ctrl+y", "explain", "Explain", id="ask_explain", tooltip="Explain this search"),
+        *(Binding(str(number), f"open_source({number})", show=False) for number in range(1, 10)),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.answer: Answer | None = None
+        self._job = self.kb_app.jobs.new()
+        self._question = PlainInput(placeholder="Ask in your own words, then press enter")
+        self._text = Static(muted("The answer appears here, with a source for each statement."))
+        self._text.auto_links = False
+        self._answer_pane = VerticalScroll(self._text, id="answer", classes="pane")
+        self._sources: Rows[Reference] = Rows(reference_lines, tall=True, id="sources")
+
+    def compose_panes(self) -> ComposeResult:
+        question = Container(self._question, id="question", classes="pane")
+        question.border_title = "Question"
+        self._answer_pane.border_title = "Answer"
+        self._sources.border_title = "Sources"
+        yield question
+        yield Container(self._answer_pane, self._sources.add_class("pane"), id="reply")
+
+    @on(Input.Submitted)
+    def _ask(self) -> None:
+        if text := self._question.value.strip():
+            self._clear(muted("Looking for an answer…"))
+            self._job.run(
+                lambda on_progress: self.base.answers.ask(
+                    text, sync=False, on_progress=on_progress
+                ),
+                self._show,
+                lambda message: self._clear(Content.styled(one_line(message), "$text-error")),
+            )
+
+    def _clear(self, message: Content) -> None:
+        self.answer = None
+        self._text.update(message)
+        self._answer_pane.border_subtitle = self._sources.border_subtitle = None
+        self._sources.show(())
+
+    def _show(self, answer: Answer) -> None:
+        self.answer = answer
+        self._text.update(answer_content(answer))
+        self._answer_pane.scroll_home(animate=False)
+        author = "quoted" if answer.written_by == QUOTATION else f"by {answer.written_by}"
+        parts = (*[author] * bool(answer.text), f"support {answer.support:.2f}")
+        self._answer_pane.border_subtitle = Content(one_line(" · ".join(parts)))
+        self._sources.border_title = "Nearest cards" if answer.abstained else "Sources"
+        self._sources.show(references_of(answer), 0)
+        if self._sources.items:
+            self._sources.border_subtitle = "enter opens"
+            # Unless the next question is already being typed.
+            if self._question.value.strip() == answer.question:
+                self.set_focus(self._sources)
+
+    @on(Rows.Chosen)
+    async def _open(self, message: Rows.Chosen) -> None:
+        await self.kb_app.open_document(message.item.path, message.item.line)
+
+    def action_open_source(self, number: int) -> None:
+        labels = [each.label for each in self._sources.items]
+        if f"[S{number}]" in labels:
+            self._sources.move_to(labels.index(f"[S{number}]"))
+            self._sources.action_choose()
+
+    def action_new_question(self) -> None:
+        self.set_focus(self._question)
+        self._question.select_all()
+
+    async def action_explain(self) -> None:
+        if self.answer:
+            await self.app.push_screen(Explanation(self.kb_app, self.answer.search))
+        else:
+            self.notify("Ask a question first.")

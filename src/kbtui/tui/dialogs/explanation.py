@@ -1,0 +1,101 @@
+"""How a search ranked its hits, and where it lost any other document."""
+
+from typing import TYPE_CHECKING, ClassVar
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.widgets import Input, Static
+
+from kbtui.markup.explanation import plan_lines, rank_table
+from kbtui.model.search import SearchResult, WhyNot
+from kbtui.model.terminal import one_line
+from kbtui.tui.dialogs.base import Dialog
+from kbtui.tui.dialogs.prompt import completing_from
+from kbtui.tui.widgets.completing_input import CompletingInput
+from kbtui.tui.widgets.labels import muted
+from kbtui.tui.widgets.rows import Rows
+
+if TYPE_CHECKING:
+    from kbtui.tui.app import KbApp
+
+_CELL = 10
+_LEAST_ID_WIDTH = 18
+
+
+class Explanation(Dialog[None]):
+    AUTO_FOCUS = "Input"
+    DEFAULT_CSS: ClassVar[str] = """
+    Explanation {
+        #verdict { height: auto; min-height: 1; margin: 0 1 1 11; }
+        .plan-line { height: auto; max-height: 3; margin: 0 1; }
+        .plan-line .label { width: 10; color: $foreground-muted; }
+        .plan-line .text { width: 1fr; }
+        #stage-names { margin: 1 0 0 1; text-style: bold; text-wrap: nowrap; }
+        Rows > .rows--cursor { background: $primary 14%; }
+    }
+    """
+
+    def __init__(self, app: "KbApp", result: SearchResult, missing: str = "") -> None:
+        super().__init__(f"Explain: {result.text}", "enter why not · ↑↓ scroll · esc close", True)
+        self._kb_app = app
+        self._result = result
+        self._job = app.jobs.new()
+        ids = [file.kb_id or file.path for file in app.indexing.files]
+        self._name_box = CompletingInput(
+            completing_from(lambda: ids), missing, "a kb_id, card id or path"
+        )
+        self._verdict = Static(id="verdict")
+        self._names, rows = rank_table(result)
+        self._header = Static(id="stage-names")
+        self._ranks: Rows[list[str]] = Rows(_rank_line, empty="No card matches.")
+        self._ranks.items = rows
+        self._ranks.can_focus = False
+
+    def compose_body(self) -> ComposeResult:
+        with Horizontal(classes="question"):
+            yield Static("Why not", classes="label")
+            yield self._name_box
+        yield self._verdict
+        for label, text in plan_lines(self._result, self._kb_app.shows_timings):
+            with Horizontal(classes="plan-line"):
+                yield Static(label, classes="label")
+                yield Static(Content(text), classes="text")
+        yield self._header
+        yield self._ranks
+
+    def on_mount(self) -> None:
+        self._ask()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(
+            lambda: self._header.update(_rank_line(self._names, self._ranks.size.width - 2))
+        )
+
+    def on_unmount(self) -> None:
+        self._job.close()
+
+    def on_key(self, event: events.Key) -> None:
+        if self._ranks.steer(event.key):
+            event.stop()
+
+    @on(Input.Submitted)
+    def _ask(self) -> None:
+        self._name_box.close()
+        if name := self._name_box.input.value.strip():
+            search = self._kb_app.base.search
+            self._job.run(lambda _: search.why_not(self._result, name), self._show)
+        else:
+            self._verdict.update(muted("Name a document to see where it was lost."))
+
+    def _show(self, verdict: WhyNot) -> None:
+        style = "$text-warning" if verdict.lost_at else "$text-success"
+        self._verdict.update(Content.styled(one_line(verdict.message), style))
+
+
+def _rank_line(cells: list[str], width: int) -> Content:
+    name, *places = cells
+    room = max(width - _CELL * len(places), _LEAST_ID_WIDTH)
+    figures = "".join(place.rjust(_CELL) for place in places)
+    return Content(name).truncate(room, ellipsis=True, pad=True) + figures

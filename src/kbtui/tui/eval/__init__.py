@@ -1,0 +1,1 @@
+"""The test queries, and why those that miss do."""

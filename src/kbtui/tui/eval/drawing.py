@@ -1,0 +1,54 @@
+"""How a run of the test queries looks."""
+
+from collections.abc import Sequence
+
+from textual.content import Content
+
+from kbtui.model.evaluation import CaseResult, EvalReport
+from kbtui.model.search import SearchResult, WhyNot
+from kbtui.model.terminal import one_line
+from kbtui.tui.widgets.labels import muted
+from kbtui.tui.widgets.rows import spread
+
+_LABELS = {"recall_at_k": "recall@k", "mrr": "MRR", "ndcg_at_10": "nDCG@10"}
+
+
+def figures(report: EvalReport, with_timings: bool) -> Content:
+    shown = {_LABELS.get(name, name): f"{value:.3f}" for name, value in report.summary.items()}
+    if with_timings:
+        shown |= {name[:3]: f"{value:.0f} ms" for name, value in report.latency.items()}
+    line = Content("   ").join(
+        Content.assemble(muted(name), " ", (value, "bold")) for name, value in shown.items()
+    )
+    notes = (Content.styled(f"! {one_line(note)}", "$text-warning") for note in report.notes[:2])
+    return Content("\n").join((line, *notes))
+
+
+def case_line(result: CaseResult, width: int) -> Content:
+    mark = ("✓ ", "$text-success") if result.passed else ("✗ ", "$text-error")
+    name = muted(result.case.id).truncate(width // 4, ellipsis=True)
+    return spread(Content.assemble(mark, one_line(result.case.query)), name, width)
+
+
+def case_details(result: CaseResult, search: SearchResult, lost: Sequence[WhyNot]) -> Content:
+    case = result.case
+    lines = [Content.styled(one_line(case.query), "bold"), *map(muted, case.filters)]
+    if result.found:
+        lines.append(Content.styled(one_line(f"found {', '.join(result.found)}"), "$text-success"))
+    if result.fault:
+        lines.append(Content.styled(one_line(result.fault), "$text-error"))
+    lines += [Content.styled(one_line(each.message), "$text-warning") for each in lost]
+    if case.expected_answers:
+        lines += [
+            Content(),
+            muted("Expected"),
+            Content(one_line(" or ".join(case.expected_answers))),
+        ]
+    if result.answer:
+        lines += [Content(), muted("Answer"), Content(one_line(result.answer))]
+    lines += [Content(), muted(f"Top {case.k}" if search.hits else "No card matches.")]
+    lines += [
+        Content.assemble((f"{hit.score:.2f}  ", "$text-primary"), one_line(hit.card.chunk_id))
+        for hit in search.hits
+    ]
+    return Content("\n").join(lines)

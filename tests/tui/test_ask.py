@@ -1,0 +1,55 @@
+import pytest
+
+from tests.builders import document, write_files
+from tests.tui.driving import running
+
+BLADE = "at what angle do I hold the blade on a whetstone"
+
+
+async def ask(user, question):
+    await user.press("f7")
+    await user.type(f"{question}\n")
+
+
+@pytest.mark.parametrize("way", ["enter", "1", "click"])
+async def test_a_citation_opens_its_source_at_the_quoted_line(kitchen, way):
+    async with running(kitchen) as user:
+        await ask(user, BLADE)
+        assert "[S1] is marked draft" in user.screen
+        if way == "click":
+            y, line = next(
+                each for each in enumerate(user.screen.split("\n")) if "e. [S1]" in each[1]
+            )
+            await user.pilot.click(offset=(line.index("e. [S1]") + 4, y))
+            await user.settle()
+        else:
+            await user.press(way)
+        editor = user.app.focused
+        assert editor.document.get_line(editor.cursor_location[0]).startswith("Hold the blade")
+
+
+async def test_declines_and_takes_the_next_question(kitchen):
+    async with running(kitchen) as user:
+        await ask(user, "who painted Guernica")
+        assert all(part in user.screen for part in ("No answer.", "too weak", "Nearest cards"))
+        await user.press("escape")
+        await user.type("how long does steam keep the crust soft\n")
+        assert "first twenty minutes" in user.screen
+        await user.press("ctrl+y")
+        assert "sourdough#baking-with-steam" in user.screen
+
+
+async def test_shows_faults_and_markup_as_text(kitchen, root):
+    body = "## Jam\n\nBoil [bold]plum[/x] jam \x1b[31mfor ten minutes.\n"
+    write_files(root, {"knowledge/jam.md": document("jam", body)})
+    async with running(kitchen) as user:
+        await ask(user, "how long do I boil plum jam")
+        assert "Boil [bold]plum[/x] jam ␛[31mfor ten minutes. [S1]" in user.screen
+        await user.press("escape")
+        await user.type("jam updated>=soon\n")
+        assert "in the filter on updated" in user.screen
+
+
+@pytest.mark.parametrize("question", [BLADE, "who painted Guernica"], ids=["answer", "declined"])
+def test_picture(kitchen, picture, question):
+    assert picture(kitchen, lambda user: ask(user, question))
