@@ -59,10 +59,13 @@ def test_declines_a_question_without_words(make_base, question):
     assert "no words" in make_base({"a.md": document("a")}).answers.ask(question).reason
 
 
-def test_a_row_comes_with_its_header(make_base):
-    answer = make_base({"a.md": document("pets", PETS)}).answers.ask("what is the fee for a ferret")
+@pytest.mark.parametrize(("more_rows", "is_whole"), [(0, True), (8, False)])
+def test_a_row_comes_with_its_header_and_a_small_table_whole(make_base, more_rows, is_whole):
+    body = PETS + "".join(f"| Parrot {number} | 5 euros |\n" for number in range(more_rows))
+    answer = make_base({"a.md": document("pets", body)}).answers.ask("what is the fee for a ferret")
     assert answer.text.startswith("| Animal | Fee | [S1]\n")
     assert "| Ferret | 35 euros |" in answer.text
+    assert ("| Cat |" in answer.text) == is_whole
 
 
 @pytest.mark.parametrize(

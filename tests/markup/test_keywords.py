@@ -89,6 +89,7 @@ def test_stop_words_go_unless_they_are_acronyms_or_foreign():
         return [term.word for term in query_terms(query, languages)]
 
     assert words("what's the IT policy, and don't guess", "english") == ["it", "policy", "guess"]
+    assert words("I haven't flown, won’t they say we'll pay", "english") == ["flown", "say", "pay"]
     assert words("war poems", "english", "german") == ["war", "poems"]
     assert words("wo war der Flug", "english", "german") == ["flug"]
     assert words("?! -- ()", "english") == []

@@ -12,6 +12,8 @@ MOST_CHARACTERS = 600
 _LEAST_SHARE_OF_BEST = 0.6
 # Rows of one table read much alike, and a wrong one misleads.
 _LEAST_SHARE_OF_BEST_ROW = 0.95
+_SMALL_TABLE_ROWS = 5
+_NO_PLACE = -2
 
 
 def quote(evidence: Sequence[Evidence]) -> tuple[str, tuple[Citation, ...]]:
@@ -21,21 +23,32 @@ def quote(evidence: Sequence[Evidence]) -> tuple[str, tuple[Citation, ...]]:
     for each in evidence:
         if each.support < evidence[0].support * _LEAST_SHARE_OF_BEST:
             break
-        if each.statement.kind == "row" and each.support < best_row * _LEAST_SHARE_OF_BEST_ROW:
+        is_row, said = each.statement.kind == "row", set(map(_wording, chosen))
+        if _wording(each) in said or (
+            is_row and each.support < best_row * _LEAST_SHARE_OF_BEST_ROW
+        ):
             continue
-        # A row is quoted with its table's header, or alone if it is the best and both do not fit.
-        for addition in (_with_header(each), [each])[: 1 if chosen else 2]:
-            said = {_wording(other) for other in chosen}
-            longer = chosen + [new for new in addition if _wording(new) not in said]
-            if _wording(each) not in said and len(_written(longer)[0]) <= MOST_CHARACTERS:
+        ways = _ways_to_quote_row(each, evidence) if is_row else [[each]]
+        # The best statement is quoted even if nothing fits beside it.
+        for way in ways if chosen else [*ways, [each]]:
+            longer = chosen + [new for new in way if _wording(new) not in said]
+            if len(_written(longer)[0]) <= MOST_CHARACTERS:
                 chosen = longer
                 break
     return _written(chosen)
 
 
-def _with_header(row: Evidence) -> list[Evidence]:
-    header = row.statement.header
-    return [replace(row, statement=header, place=-2), row] if header else [row]
+def _ways_to_quote_row(row: Evidence, evidence: Sequence[Evidence]) -> list[list[Evidence]]:
+    """A small table whole, and any table as the row under its header."""
+    header = row.statement.header or row.statement
+    table = {
+        each.statement: each
+        for each in evidence
+        if each.hit is row.hit and header in (each.statement, each.statement.header)
+    }
+    table.setdefault(header, replace(row, statement=header, place=_NO_PLACE))
+    whole = [list(table.values())] if len(table) <= _SMALL_TABLE_ROWS else []
+    return [*whole, [table[header], row]] if row.statement.header else whole
 
 
 def _wording(each: Evidence) -> str:

@@ -14,6 +14,7 @@ from kbtui.model.terms import QueryTerm
 # A guess at another way to write what was typed. It lifts a card, but none is expected to hold it.
 _HINT = 0.5
 
+_CONTRACTION = re.compile(r"\b[a-z]{2,6}n['’]t\b|(?<=[a-z])['’](?:ll|ve|re|d|m)\b", re.IGNORECASE)
 _CODE_LETTERS = re.compile("[A-Z]{1,5}|[a-z]{1,3}")
 _CODE_NUMBER = re.compile("[0-9]{1,6}[A-Za-z]?")
 
@@ -24,6 +25,7 @@ def query_terms(text: str, languages: Collection[str]) -> list[QueryTerm]:
     Words that were typed weigh 1; guesses derived from them weigh less.
     """
     prose = unicodedata.normalize("NFKC", prose_of(text)).replace("\u00ad", "")
+    prose = _CONTRACTION.sub("", prose).strip() or prose
     words = list(WORD.finditer(prose.lower() if prose.isupper() and " " in prose else prose))
     languages = sorted(languages) or ["english"]
     stop_words = _stop_words([word[0].lower() for word in words], languages)

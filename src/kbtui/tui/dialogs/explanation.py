@@ -28,7 +28,7 @@ class Explanation(Dialog[None]):
     AUTO_FOCUS = "Input"
     DEFAULT_CSS: ClassVar[str] = """
     Explanation {
-        #verdict { height: auto; min-height: 1; margin: 0 1 1 11; }
+        #verdict { height: auto; min-height: 1; padding: 0 1 1 11; }
         .plan-line { height: auto; max-height: 3; margin: 0 1; }
         .plan-line .label { width: 10; color: $foreground-muted; }
         .plan-line .text { width: 1fr; }
