@@ -29,19 +29,23 @@ def card_facets(card: Card, schema: Schema) -> dict[str, set[str]]:
 
 def spelt_facets(card: Card, schema: Schema) -> Iterator[tuple[str, str]]:
     """Each stored key with a value as the card spells it."""
-    own: dict[str, Value] = {
+    identity: dict[str, Value] = {
         "chunk_id": card.chunk_id,
         "parent_id": card.doc_id,
         "doc_id": card.doc_id,
         "file_path": card.file_path,
         "heading": card.title,
-        # Selectors are stored once, under their prefix, where a bare key also finds them.
-        **{key: value for key, value in card.metadata.items() if value != card.selectors.get(key)},
-        **{key: card.metadata[key] for key in schema.reserved & card.metadata.keys()},
         SELECTOR_PREFIX[:-1]: {key: list(values) for key, values in card.selectors.items()},
         IN_INBOX.keys[0]: IN_INBOX.values[0] if card.in_inbox else None,
     }
-    for name, value in _leaves("", own):
+    # Selectors are stored once, under their prefix, where a bare key also finds them.
+    fields = {
+        key: value
+        for key, value in card.metadata.items()
+        if (key in schema.reserved or value != card.selectors.get(key))
+        and fold(key) not in IN_INBOX.keys
+    }
+    for name, value in (*_leaves("", identity), *_leaves("", fields)):
         if value and len(value) <= MAX_VALUE_LENGTH:
             yield facet_key(name, schema), value
 
