@@ -1,0 +1,44 @@
+# The first of these that is Python 3.11 or newer.
+PYTHON ?= $(shell for p in python3 python3.11 python3.12 python3.13 python3.14 python; do \
+	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
+
+.PHONY: run test lint snapshots lock
+
+run: .venv/.app
+	$(BIN)/kbtui $(ARGS)
+
+test: .venv/.dev
+	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+snapshots: .venv/.dev
+	$(BIN)/pytest tests/tui -k picture --snapshot-update
+
+# Pins the newest versions that fit, in an environment of its own. Torch moves only by hand,
+# because a change of it is a download of gigabytes.
+lock:
+	rm -rf .venv/lock && $(PYTHON) -m venv .venv/lock
+	.venv/lock/bin/pip install --quiet ".[models,dev]" "$$(grep '^torch==' requirements.lock)"
+	.venv/lock/bin/pip freeze --exclude kbtui | sed 's/+.*//' > requirements.lock
+	rm -rf .venv/lock
+
+$(BIN)/python:
+	@test -n "$(PYTHON)" || { echo "kbtui needs Python 3.11 or newer" >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/.app: pyproject.toml requirements.lock | $(BIN)/python
+	@echo "Installing kbtui into .venv; the first time takes a minute."
+	$(INSTALL) .
+	@touch $@
+
+.venv/.dev: pyproject.toml requirements.lock | $(BIN)/python
+	@echo "Installing the test tools and sentence-transformers into .venv."
+	$(INSTALL) ".[models,dev]"
+	@touch .venv/.app $@
