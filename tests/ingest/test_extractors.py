@@ -55,6 +55,8 @@ def test_a_trip_report_gives_every_entity():
         ("Taxis wait at Dublin Airport", "airports", ["DUB"]),
         ("Charles de Gaulle spoke in 1940", "airports", None),
         ("Flights to the United States and the United Arab Emirates", "airline", None),
+        ("The Moors ruled much of Iberia", "airline", None),
+        ("Iberia flight IB3166", "flight_numbers", ["IB3166"]),
         ("The Nile Delta is wide", "airline", None),
         ("Delta flights board early", "airline", ["DL"]),
         ("Lufthansa and Air France both fly there", "airline", None),

@@ -59,6 +59,8 @@ def text_of(base, path):
         ("Guests are not allowed in.", "Guests are allowed in.", "“not” only here"),
         ("| Skis | £50 |", "| Bike | £65 |\n| Skis | £45 |", "50 here, 45 there"),
         ("The fee is 1,000.00 from 2026-03-01.", "The fee is 1000 from 1 March 2026.", None),
+        ("Cancel within 24 hours.", "Cancel within twenty-four hours.", None),
+        ("Bake it for 35 minutes.", "Bake it for twenty minutes.", "35 here, twenty there"),
         ("Claim within 7 days.", "Claim within seven days.", None),
         ("Bags may weigh 23 kg.", "Bags may weigh 23 kg (51 lb).", None),
         ("The lounge has 40 seats.", "The train takes 15 minutes.", None),
@@ -87,6 +89,12 @@ def test_approval_files_the_document_and_changes_only_its_fields(base):
     )
     assert text_of(base, "knowledge/airlines/BA/new.md") == expected
     assert base.inbox.queue() == []
+
+
+def test_a_value_that_a_person_gave_stands_however_its_key_is_spelt(make_base):
+    body = "## Lounge\n\nThe Qantas lounge at Heathrow."
+    base = make_base({"inbox/new.md": document("new", body, extra="entities: {airport: SYD}\n")})
+    assert [each.value for each in base.inbox.review(KEY).accepted] == ["QF"]
 
 
 def test_a_declined_suggestion_leaves_the_file(base):

@@ -60,7 +60,7 @@ class Inbox:
         return [
             QueueItem(file.path, file.title, file.kb_id, is_broken=file.kb_id is None)
             for file in self._core.store.files.summaries()
-            if self._category(file.path) == INBOX
+            if self._category(file.path) == INBOX and self._core.corpus.exists(file.path)
         ]
 
     def unconverted(self) -> list[Path]:

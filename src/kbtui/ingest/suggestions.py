@@ -13,7 +13,7 @@ from kbtui.model.documents import INBOX, Document, field_at, text_at
 from kbtui.model.errors import EditRefusedError
 from kbtui.model.fields import AddItem, FieldEdit, RemoveItem, SetField, UnsetField
 from kbtui.model.ingest import FOLDER, Material, Suggestion
-from kbtui.model.schema import Schema
+from kbtui.model.schema import SELECTOR_GROUPS, Schema
 from kbtui.ports.ingest import Extractor
 
 #: Extractors see this much of a document, which is some sixty pages.
@@ -89,7 +89,7 @@ def accepted_by_default(
     accepted: list[Suggestion] = []
     # Sure ones come first, to take a field that holds one value.
     for each in sorted(suggestions, key=lambda each: not each.sure):
-        is_open = is_missing(document, each.field) or (
+        is_open = _lacks(document, each.field, schema) or (
             each.field == "type" and is_unclassified and is_ingested
         )
         is_free = is_list(schema, each.field) or all(a.field != each.field for a in accepted)
@@ -120,6 +120,17 @@ def edits_for(
         else:
             edits.append(SetField(path, typed_value(each.field, each.value, schema)))
     return edits
+
+
+def _lacks(document: Document, field: str, schema: Schema) -> bool:
+    """A file with `entities.airport` does not lack `entities.airports`."""
+    group, _, key = field.partition(".")
+    held = document.fields.get(group) if group in SELECTOR_GROUPS else None
+    identity = schema.selector_identity
+    spellings = (
+        (name for name in held if identity(name) == identity(key)) if isinstance(held, dict) else ()
+    )
+    return all(is_missing(document, name) for name in (field, *(f"{group}.{s}" for s in spellings)))
 
 
 def _holds(document: Document, suggestion: Suggestion) -> bool:

@@ -11,12 +11,14 @@ from kbtui.markup.keywords.prose import prose_of
 from kbtui.markup.statements import statements_of
 from kbtui.model.triage import Conflict, Span
 
+_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+    fifteen sixteen seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _NUMBER_WORDS = {
-    word: str(number)
-    for number, word in enumerate(
-        "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
-    )
+    **{word: number for number, word in enumerate(_UNITS.split())},
+    **{word: 10 * number for number, word in enumerate(_TENS.split(), 2)},
 }
+_NUMBER_WORD = "|".join(_NUMBER_WORDS)
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 # Digits inside a code such as `A350` name a thing: they are a word of the statement, not a value.
 _VALUE = re.compile(
@@ -25,7 +27,7 @@ _VALUE = re.compile(
     r"|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\b)"
     r"|(?P<day>\b(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?\b)"
     r"|(?P<digits>(?<![A-Za-z\d\[^])\d+(?:[.,:]\d+)*)(?:st|nd|rd|th)?"
-    rf"|(?P<word>\b(?i:{'|'.join(_NUMBER_WORDS)})\b)"
+    rf"|(?P<word>\b(?i:(?:{_NUMBER_WORD})(?:-(?:{_NUMBER_WORD}))?)\b)"
 )
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|\w+n['’]t)\b", re.IGNORECASE)
 _LEAST_LIKENESS = 76
@@ -106,4 +108,7 @@ def _spelling(found: re.Match[str]) -> frozenset[str]:
     if found["digits"]:
         plain = re.sub(r",(?=\d{3}\b)|[.,:]00?$|^0+(?=\d)", "", found["digits"])
         return frozenset((plain.replace(",", "."),))
-    return frozenset((_NUMBER_WORDS.get(found[0].lower(), found[0][:3]),))
+    if found["word"]:
+        parts = found[0].casefold().split("-")
+        return frozenset((str(sum(_NUMBER_WORDS.get(part, 0) for part in parts)),))
+    return frozenset((found[0][:3],))

@@ -1,7 +1,7 @@
 """Airlines and their flight numbers."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
 from kbtui.adapters.extractors.flight_words import AIRLINE_NICKNAMES, AIRLINES, NO_AIRLINE_CODES
 from kbtui.adapters.extractors.mentions import (
@@ -26,7 +26,9 @@ class AirlineExtractor:
         flights: list[Mention] = []
         if is_about_air_travel(material):
             airlines += named(text, AIRLINE_NICKNAMES)
-            for airline, flight in _codes(text, names, {mention.value for mention in airlines}):
+            for airline, flight in _codes(
+                text, {*names, *AIRLINE_NICKNAMES}, {m.value for m in airlines}
+            ):
                 airlines.append(airline)
                 flights += [flight] if flight else []
         else:
@@ -38,11 +40,11 @@ class AirlineExtractor:
 
 
 def _codes(
-    text: str, names: Mapping[str, Sequence[str]], spelt_out: set[str]
+    text: str, known: set[str], spelt_out: set[str]
 ) -> Iterator[tuple[Mention, Mention | None]]:
     for found in _CODE.finditer(text):
         code, space, number = found.groups()
-        if code not in names:
+        if code not in known:
             continue
         before = text[max(0, found.start() - 20) : found.start()]
         is_announced = bool(number and _AFTER_FLIGHT.search(before))

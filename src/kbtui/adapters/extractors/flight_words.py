@@ -11,9 +11,9 @@ CI China Airlines; CM Copa Airlines; CX Cathay Pacific, Cathay; CZ China Souther
 DE Condor Airlines; DL Delta Air Lines, Delta Airlines; DY Norwegian Air; EI Aer Lingus;
 EK Emirates; ET Ethiopian Airlines; EW Eurowings; EY Etihad; F9 Frontier Airlines;
 FI Icelandair; FJ Fiji Airways; FR Ryanair; FZ flydubai; G4 Allegiant Air; GA Garuda Indonesia;
-GF Gulf Air; HA Hawaiian Airlines; HU Hainan Airlines; HV Transavia; IB Iberia;
+GF Gulf Air; HA Hawaiian Airlines; HU Hainan Airlines; HV Transavia; LH Lufthansa;
 JL Japan Airlines, JAL; JQ Jetstar; JU Air Serbia; JX Starlux; KC Air Astana; KE Korean Air;
-KL KLM; KQ Kenya Airways; KU Kuwait Airways; LA LATAM; LH Lufthansa; LO LOT Polish Airlines;
+KL KLM; KQ Kenya Airways; KU Kuwait Airways; LA LATAM Airlines; LO LOT Polish Airlines;
 LS Jet2; LX Swiss International Air Lines, Swiss Air Lines, SWISS; LY El Al;
 ME Middle East Airlines; MF Xiamen Airlines; MH Malaysia Airlines; MK Air Mauritius; MS EgyptAir;
 MU China Eastern; NH All Nippon Airways, ANA; NK Spirit Airlines; NZ Air New Zealand;
@@ -24,10 +24,12 @@ SQ Singapore Airlines; SU Aeroflot; SV Saudia; TG Thai Airways; TK Turkish Airli
 TP TAP Air Portugal, TAP Portugal; TS Air Transat; U2 easyJet; UA United Airlines;
 UL SriLankan Airlines; UX Air Europa; VA Virgin Australia; VN Vietnam Airlines;
 VS Virgin Atlantic; VY Vueling; W6 Wizz Air; WB RwandAir; WN Southwest Airlines; WS WestJet;
-WY Oman Air; Y4 Volaris; 5J Cebu Pacific; 6E IndiGo""")
+WY Oman Air; Y4 Volaris; 5J Cebu Pacific; 6E IndiGo Airlines""")
 
 #: Everyday words, which name an airline only in a text about flying.
-AIRLINE_NICKNAMES = listed("DL Delta; UA United; WN Southwest; DE Condor; TR Scoot; TP TAP")
+AIRLINE_NICKNAMES = listed(
+    "6E IndiGo; DE Condor; DL Delta; IB Iberia; LA LATAM; TP TAP; TR Scoot; UA United; WN Southwest"
+)
 
 #: Codes that are far more often something else when they stand alone.
 NO_AIRLINE_CODES = frozenset(

@@ -12,6 +12,7 @@ _TITLE_WEIGHT = 3
 _AIR_TRAVEL = re.compile(
     r"\b(?:flights?|fl(?:y|ies|ying|ew|own)|air(?:port|line|way|fare)s?|aircraft|lounges?|"
     r"layovers?|stopovers?|boarding|baggage|luggage|cabins?|fares?|non-?stop|(?:long|short)-haul|"
+    r"(?:business|economy) class|boeing|airbus|A3[2-8]0|"
     r"departures?|arrivals?|passengers?|seats?|check-in|terminal \d|flug\w*|vols?|vuelos?)\b",
     re.IGNORECASE,
 )

@@ -24,8 +24,12 @@ class NeighbourExtractor:
         if not material.neighbours:
             return
         is_near = material.neighbours[0].similarity >= _LEAST_SIMILARITY
-        yield from _folders(material, is_near)
-        types = _vote(material.neighbours, lambda each: _values(each.fields, "type"))
+        folders = list(_folders(material, is_near))
+        yield from folders
+        # The type should suit the folder, so only the documents there choose it.
+        top = folders[0].value.partition("/")[0]
+        inside = [n for n in material.neighbours if (n.folder.partition("/")[0] or ".") == top]
+        types = _vote(inside, lambda each: _values(each.fields, "type"))
         for rank, (value, _, voters) in enumerate(types[:2]):
             yield Suggestion("type", value, _like(voters), sure=is_near and rank == 0)
         yield from _tags(material, is_near)
@@ -63,7 +67,8 @@ def _subfolder(material: Material, top: str, voters: Sequence[Neighbour]) -> tup
     for voter in voters:
         parent, _, name = voter.folder.rpartition("/")
         field = next(
-            (key for key in _selector_fields(voter) if name in _values(voter.fields, key)), ""
+            (key for key in _selector_fields(voter.fields) if name in _values(voter.fields, key)),
+            "",
         )
         if not (parent and field):
             places[voter.path] = (voter.folder, "")
@@ -78,14 +83,26 @@ def _subfolder(material: Material, top: str, voters: Sequence[Neighbour]) -> tup
     return (folder, named_for) if share > 0.4 and is_backed else (top, "")
 
 
-def _selector_fields(neighbour: Neighbour) -> list[str]:
-    groups = ((name, neighbour.fields.get(name)) for name in SELECTOR_GROUPS)
+def _selector_fields(fields: Mapping[str, Value]) -> list[str]:
+    groups = ((name, fields.get(name)) for name in SELECTOR_GROUPS)
     return [f"{name}.{key}" for name, group in groups if isinstance(group, dict) for key in group]
 
 
 def _own_value(material: Material, field: str) -> str:
-    found = (each.value for each in material.found if each.field == field and each.sure)
-    return next(iter((*_values(material.fields, field), *found)), "")
+    def is_same(other: str) -> bool:
+        identities = {
+            material.schema.selector_identity(n.partition(".")[2]) for n in (field, other)
+        }
+        return len(identities) == 1
+
+    own = (
+        v
+        for name in _selector_fields(material.fields)
+        if is_same(name)
+        for v in _values(material.fields, name)
+    )
+    found = (each.value for each in material.found if each.sure and is_same(each.field))
+    return next(iter((*own, *found)), "")
 
 
 def _tags(material: Material, is_near: bool) -> Iterator[Suggestion]:

@@ -2,17 +2,24 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, zip_longest
+from typing import Literal, NamedTuple
 
 from textual.content import Content
 
+from kbtui.markup.card_fields import is_labelled_line
 from kbtui.markup.diff import changes
+from kbtui.model.documents import Card
 from kbtui.model.terminal import one_line
 from kbtui.model.triage import CardPair, Match, Span
-from kbtui.tui.inbox.panes import Pane
+from kbtui.tui.inbox.panes import Pane, readable
 from kbtui.tui.widgets.labels import muted
 
-#: The left side, the mark between, and the right side.
-_Row = tuple[Content, str, Content]
+
+class _Row(NamedTuple):
+    ours: Content
+    theirs: Content
+    kind: Literal["conflict", "heading", "text"]
+
 
 _MOST_PAIRS = 4
 _MOST_CONFLICTS = 12
@@ -35,8 +42,7 @@ class Comparison(Pane[_Row]):
     def show_match(self, match: Match | None) -> None:
         if match != self._shown:
             self._shown = match
-            title = f"Draft │ {one_line(match.title)}" if match else "Comparison"
-            self.border_title = Content(title)
+            self.label(f"Draft │ {match.title}" if match else "Comparison")
             self.show(list(_rows(match)) if match else [], 0)
 
 
@@ -44,25 +50,32 @@ def _rows(match: Match) -> Iterator[_Row]:
     for each in match.conflicts[:_MOST_CONFLICTS]:
         style = "bold reverse $text-warning"
         ours = _marked(each.ours, each.our_spans, style)
-        yield ours, "≠", _marked(each.theirs, each.their_spans, style)
+        yield _Row(ours, _marked(each.theirs, each.their_spans, style), "conflict")
     for pair in match.pairs[:_MOST_PAIRS]:
-        likeness = muted(f"{pair.similarity:.2f} alike, {pair.wording:.0%} same words")
+        same = f" · {pair.wording:.0%} same" if pair.wording >= _LEAST_WORDING else ""
         ours, theirs = (Content.styled(one_line(c.title), "bold") for c in (pair.ours, pair.theirs))
-        yield ours, "│", Content.assemble(theirs, "  ", likeness)
+        yield _Row(ours, theirs + "  " + muted(f"{pair.similarity:.2f}{same}"), "heading")
         yield _word_diff(pair)
 
 
+def _said(card: Card) -> str:
+    lines = card.text[:4_000].splitlines(keepends=True)
+    return one_line(
+        readable("".join(line for line in lines if not is_labelled_line(line.rstrip())))
+    )
+
+
 def _word_diff(pair: CardPair) -> _Row:
-    texts = (one_line(card.text[:4_000].replace("**", "")) for card in (pair.ours, pair.theirs))
+    texts = (_said(pair.ours), _said(pair.theirs))
     ours, theirs = (
         [*words[:_MOST_WORDS], *["…"] * (len(words) > _MOST_WORDS)]
         for words in map(str.split, texts)
     )
     found = changes(ours, theirs) if pair.wording >= _LEAST_WORDING else []
-    return (
+    return _Row(
         _with_words_marked(ours, [(each.start, each.stop) for each in found], "$text-success"),
-        "│",
         _with_words_marked(theirs, [(e.new_start, e.new_stop) for e in found], "$text-error"),
+        "text",
     )
 
 
@@ -81,8 +94,13 @@ def _marked(text: str, spans: Iterable[Span], style: str) -> Content:
 
 def _side_by_side(row: _Row, width: int) -> Content:
     half = max((width - 3) // 2, 2)
-    mark = (f" {row[1]} ", "bold $text-warning" if row[1] == "≠" else "$foreground 20%")
-    lines = zip_longest(row[0].wrap(half), row[2].wrap(half), fillvalue=Content(""))
+    mark = (" ≠ ", "bold $text-warning") if row.kind == "conflict" else (" │ ", "$foreground 20%")
+    sides = (
+        [side.truncate(half, ellipsis=True)] if row.kind == "heading" else side.wrap(half)
+        for side in (row.ours, row.theirs)
+    )
+    lines = zip_longest(*sides, fillvalue=Content(""))
+    drawn = [Content.assemble(left.truncate(half, pad=True), mark, right) for left, right in lines]
     return Content("\n").join(
-        Content.assemble(left.truncate(half, pad=True), mark, right) for left, right in lines
+        [*drawn, Content("")] if row.kind != "heading" and width > 100 else drawn
     )

@@ -31,7 +31,6 @@ class Deciding:
     def __init__(self, app: "KbApp", finished: Callable[[Outcome], object]) -> None:
         self._app = app
         self._finished = finished
-        self._job = app.jobs.new()
         #: No decisions at all stands for an undo.
         self._turns: deque[Sequence[Decision]] = deque()
 
@@ -57,38 +56,28 @@ class Deciding:
 
     def _add(self, turn: Sequence[Decision]) -> None:
         self._turns.append(turn)
-        if not self._job.is_busy:
-            self._plan()
+        if len(self._turns) == 1:
+            self._app.run_worker(self._serve(), group="triage")
 
-    def _plan(self) -> None:
-        base, turn = self._app.base, self._turns[0]
-
-        def plan() -> ChangeSet | str:
-            # Whatever goes wrong, the turn must end, or its items would stay hidden.
+    async def _serve(self) -> None:
+        while self._turns:
+            turn = self._turns[0]
             try:
-                return base.inbox.decide(turn) if turn else base.edits.undo()
+                outcome = await (self._carry_out(turn) if turn else self._take_back())
             except Exception as error:
-                return str(error)
+                # Whatever goes wrong, the turn must end, or its items would stay hidden.
+                self._app.notify(str(error), title="Nothing was changed", severity="error")
+                outcome = Outcome(back_to=turn[0].key if turn else None)
+            self._turns.popleft()
+            self._finished(outcome)
 
-        self._job.run(lambda _: plan(), self._planned)
-
-    def _planned(self, changes: ChangeSet | str) -> None:
-        turn = self._turns.popleft()
-        if isinstance(changes, str):
-            self._app.notify(changes, title="Nothing was changed", severity="error")
-            outcome = Outcome(back_to=turn[0].key if turn else None)
-        else:
-            self._tell_refusals(changes)
-            outcome = self._carry_out(turn, changes) if turn else self._take_back(changes)
-        if self._turns:
-            self._plan()
-        self._finished(outcome)
-
-    def _carry_out(self, turn: Sequence[Decision], changes: ChangeSet) -> Outcome:
-        if not (changes.changes and self._app.apply(changes)):
+    async def _carry_out(self, turn: Sequence[Decision]) -> Outcome:
+        changes = await self._app.jobs.wait_for(lambda: self._app.base.inbox.decide(turn))
+        self._tell_refusals(changes)
+        if not (changes.changes and await self._app.apply_in_background(changes)):
             return Outcome(back_to=turn[0].key)
         left = frozenset(
-            c.moved_from or c.path for c in changes.changes if c.moved_from or not c.after
+            c.moved_from or c.path for c in changes.changes if c.moved_from or c.after is None
         )
         first, in_tree = turn[0], self._app.base.layout.tree_path_of
         if isinstance(first, Merge):
@@ -100,11 +89,13 @@ class Deciding:
             said = f"rejected {counted(len(left), 'item')}"
         return Outcome(f"{said} · u undoes", left, next((r.path for r in changes.refused), None))
 
-    def _take_back(self, changes: ChangeSet) -> Outcome:
+    async def _take_back(self) -> Outcome:
+        changes = await self._app.jobs.wait_for(self._app.base.edits.undo)
+        self._tell_refusals(changes)
         if not changes.undoes:
             return Outcome("" if changes.refused else "nothing to undo")
         if changes.label.startswith(_OWN_UNDOS):
-            if not self._app.apply(changes):
+            if not await self._app.apply_in_background(changes):
                 return Outcome()
             moved_back = (c.path for c in changes.changes if c.moved_from or c.before is None)
             return Outcome(f"undid the {changes.label.split()[1]}", back_to=next(moved_back, None))
@@ -114,12 +105,8 @@ class Deciding:
         question = Choice(
             "Undo", message, [Option("y", "Undo it", "y")], UnifiedDiff(changes.diff())
         )
-
-        def answered(answer: str | None) -> None:
-            if answer:
-                self._app.apply(changes)
-
-        self._app.push_screen(question, answered)
+        if await self._app.push_screen_wait(question):
+            await self._app.apply_in_background(changes)
         return Outcome()
 
     def _tell_refusals(self, changes: ChangeSet) -> None:

@@ -147,7 +147,7 @@ class Ingesting:
         sources: list[str | Source] = [*named_sources(request.text)] or [pasted]
         self._job.run(
             lambda on_progress: self._app.base.inbox.ingest(sources, request.given, on_progress),
-            self._planned,
+            lambda intake: self._app.run_worker(self._write(intake), group="ingest"),
             self._failed,
             lambda progress: self._tell(f"{describe(progress)} · esc stops"),
         )
@@ -156,9 +156,9 @@ class Ingesting:
         self._tell("")
         self._app.notify(f"{message}. Press i to correct it.", severity="error")
 
-    def _planned(self, intake: Intake) -> None:
+    async def _write(self, intake: Intake) -> None:
         created = intake.changes.paths
-        if created and not self._app.apply(intake.changes):
+        if created and not await self._app.apply_in_background(intake.changes):
             self._tell("")
             return
         if created or not intake.failed:

@@ -1,12 +1,14 @@
 """The lists of the Inbox view. Each takes values and posts a message when a row is ticked."""
 
-from collections.abc import Callable, Collection, Iterator
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, TypeVar
 
 from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.message import Message
+from textual.strip import Strip
 
 from kbtui.model.documents import Card, text_at
 from kbtui.model.ingest import FOLDER, Suggestion
@@ -21,10 +23,15 @@ Item = TypeVar("Item")
 # Past this, cards show only their headings, so that a book is as quick to step to as a note.
 _MOST_DRAFT_LETTERS = 6_000
 _MOST_CARDS = 300
+# A pane at least this wide can spare blank lines.
+_ROOMY = 56
+_MARKS = re.compile(r"(?m)\*\*|^[|: -]*\|[|: -]*\n|(?<=\])\(http[^()\s]*\)")
 
 
 class Pane(Rows[Item]):
     ALLOW_MAXIMIZE = True
+    #: Where the cursor only scrolls, it shows only with the focus.
+    CURSOR_SELECTS = False
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "tick", "Tick this row", id="inbox_tick", show=False)
     ]
@@ -34,36 +41,62 @@ class Pane(Rows[Item]):
     ) -> None:
         super().__init__(draw, tall=tall, id=f"inbox-{title.lower()}")
         self.add_class("pane")
-        self.border_title = title
+        self._labels: dict[str, str] = {}
+        self.label(title)
+
+    def show(self, items: Sequence[Item], cursor: int | None = None) -> None:
+        """Every change to the index brings the same rows again, and drawing is the costly part."""
+        is_same = items is not self.items and list(items) == list(self.items) and items
+        if not is_same or cursor not in (None, self.cursor):
+            super().show(items, cursor)
+
+    def label(self, title: str | None = None, subtitle: str | None = None, style: str = "") -> None:
+        if title is not None and title != self._labels.get("title"):
+            self._labels["title"], self.border_title = title, Content(one_line(title))
+        if subtitle is not None and subtitle != self._labels.get("subtitle"):
+            self._labels["subtitle"] = subtitle
+            self.border_subtitle = Content.styled(one_line(subtitle), style)
 
     def action_tick(self) -> None:
         self.action_choose()
 
+    def render_line(self, y: int) -> Strip:
+        line = super().render_line(y)
+        if self.has_focus or self.CURSOR_SELECTS:
+            return line
+        return Strip.join([Strip.blank(1, self.visual_style.rich_style), line.crop(1)])
+
 
 def _tick(is_ticked: bool) -> Content:
     return (
-        Content.styled("● ", "$text-success") if is_ticked else Content.styled("○ ", "$text-muted")
+        Content.styled("● ", "$text-success")
+        if is_ticked
+        else Content.styled("○ ", "$foreground-muted")
     )
 
 
 class Queue(Pane[tuple[QueueItem, bool]]):
     HELP = "What waits in inbox/. Tick several items to approve, merge or reject them together."
 
+    CURSOR_SELECTS = True
+
     class Ticked(Message):
         """Unlike in the other panes, a click here only shows the item."""
 
     def __init__(self) -> None:
         super().__init__("Queue", self._line)
+        self.empty = "Nothing waits. Press i, or paste, to bring in text, files or a URL."
 
     def action_tick(self) -> None:
         self.post_message(self.Ticked())
 
     def show_queue(
-        self, items: Collection[QueueItem], marked: Collection[str], cursor: int
+        self, items: Collection[QueueItem], marked: Collection[str], cursor: int, unconverted: int
     ) -> None:
         self.show([(item, item.key in marked) for item in items], cursor)
-        self.border_title = f"Queue {len(items):,}" if items else "Queue"
-        self.border_subtitle = f"{len(marked):,} ticked" if marked else ""
+        others = f"i converts {counted(unconverted, 'file')}" if unconverted else ""
+        title = f"Queue {len(items):,}" if items else "Queue"
+        self.label(title, f"{len(marked):,} ticked" if marked else others)
 
     @staticmethod
     def _line(row: tuple[QueueItem, bool], width: int) -> Content:
@@ -78,6 +111,7 @@ class DraftRow:
 
     content: Content
     card: Card | None = None
+    is_heading: bool = False
 
 
 class Draft(Pane[DraftRow]):
@@ -86,17 +120,22 @@ class Draft(Pane[DraftRow]):
     )
 
     def __init__(self) -> None:
-        super().__init__("Draft", lambda row, width: _lines(row.content, width), tall=True)
+        super().__init__("Draft", _draft_lines, tall=True)
 
     def show_draft(self, item: QueueItem | None, picks: Picks | None, cursor: int | None) -> None:
-        self.border_title = Content(one_line(item.title) if item else "Draft")
-        review = picks.review if picks else None
-        self.border_subtitle = counted(len(review.cards), "card") if review else ""
+        cards = counted(len(picks.review.cards), "card") if picks else ""
+        self.label(item.title if item else "Draft", cards)
         self.show(list(_draft_rows(picks.review, picks.left_out)) if picks else [], cursor)
 
 
-def _lines(content: Content, width: int) -> Content:
-    return Content("\n").join(content.wrap(max(width, 2)))
+def _draft_lines(row: DraftRow, width: int) -> Content:
+    lines = Content("\n").join(row.content.wrap(max(width, 2)))
+    return Content("\n") + lines if row.is_heading and width >= _ROOMY else lines
+
+
+def readable(markdown: str) -> str:
+    """Without the marks that only matter to a parser."""
+    return _MARKS.sub("", markdown)
 
 
 def _draft_rows(review: Review, left_out: Collection[str]) -> Iterator[DraftRow]:
@@ -104,14 +143,14 @@ def _draft_rows(review: Review, left_out: Collection[str]) -> Iterator[DraftRow]
         yield DraftRow(Content.styled(f"! {one_line(warning)}", "$text-warning"))
     for problem in review.problems:
         yield DraftRow(problem_text(problem) + " " + muted(f"line {problem.line}"))
-    names = ("source.name", "source.kind", "source.url", "source.retrieved")
+    names = ("source.name", "source.url", "source.retrieved")
     if source := " · ".join(filter(None, (text_at(review.fields, name) for name in names))):
         yield DraftRow(muted(source))
     room = _MOST_DRAFT_LETTERS
     for card in review.cards[:_MOST_CARDS]:
         is_taken = card.chunk_id not in left_out
-        yield DraftRow(_tick(is_taken) + Content.styled(one_line(card.title), "bold"), card)
-        text = printable(card.text[:room].replace("**", "")).expandtabs(4)
+        yield DraftRow(_tick(is_taken) + Content.styled(one_line(card.title), "bold"), card, True)
+        text = printable(readable(card.text[:room])).expandtabs(4)
         for paragraph in (text + "…" * (0 < room < len(card.text))).split("\n\n") if room else ():
             yield DraftRow(Content.styled(_unwrapped(paragraph), "" if is_taken else "dim"), card)
         room = max(room - len(card.text), 0)
@@ -143,6 +182,7 @@ class Suggested(Pane[tuple[Suggestion, bool]]):
             # The order follows the review and not the ticks, so that a row stays under the cursor.
             usual = {folders[0], *picks.review.accepted}
             rows.sort(key=lambda row: row[0] not in usual)
+        self.label(subtitle="; ".join(picks.review.notes) if picks else "", style="$text-warning")
         self.show(rows, cursor)
 
     @staticmethod
@@ -153,9 +193,9 @@ class Suggested(Pane[tuple[Suggestion, bool]]):
         head = Content.assemble(
             _tick(is_ticked), muted(name), " ", (one_line(value), "bold" if is_ticked else "")
         )
-        column = min(max(width // 2 - 2, 22), 32)
+        column = min(max(width // 2 - 2, 22), 26)
         head = head.pad_right(max(column - head.cell_length, 2))
-        if width < 60:
+        if width < 70:
             return head + muted(each.support)
         reasons = wrapped(muted(each.support), width - head.cell_length, 2)
         return head + Content("\n" + " " * head.cell_length).join(reasons)
@@ -167,11 +207,14 @@ class Nearest(Pane[Match]):
         "Merge and replace act on the one under the cursor."
     )
 
+    CURSOR_SELECTS = True
+
     def __init__(self) -> None:
         super().__init__("Nearest", self._line)
 
     def show_matches(self, picks: Picks | None) -> None:
         matches = picks.review.matches if picks else ()
+        self.label(subtitle="m merge · p replace" if matches else "")
         self.show(matches, matches.index(picks.match) if picks and picks.match else 0)
 
     @staticmethod

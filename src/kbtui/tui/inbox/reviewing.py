@@ -40,6 +40,8 @@ class Reviewing:
     def _take(self, review: Review) -> None:
         key = review.item.key
         picks = self.picks.setdefault(key, Picks(review))
+        if picks.review.cards != review.cards:
+            picks.left_out.clear()
         picks.review = review
         self._current.add(key)
         self._arrived(key)

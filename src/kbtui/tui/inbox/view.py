@@ -7,10 +7,8 @@ from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
-from textual.content import Content
 
 from kbtui.model.documents import INBOX
-from kbtui.model.terminal import counted, one_line
 from kbtui.model.triage import Decision, QueueItem
 from kbtui.tui.inbox.choosing import Choosing
 from kbtui.tui.inbox.comparison import Comparison
@@ -36,9 +34,9 @@ class InboxView(View):
     BINDINGS: ClassVar[list[BindingType]] = [
         _key("a", "approve", "Approve: file it as suggested", "Approve"),
         _key("t", "approve_to", "Approve into a folder that you name"),
-        _key("m", "merge", "Merge the ticked cards into the chosen near document", "Merge"),
+        _key("m", "merge", "Merge the ticked cards into the chosen near document"),
         _key("M", "merge(True)", "Merge into any document"),
-        _key("p", "replace", "Approve in place of the chosen near document", "Replace"),
+        _key("p", "replace", "Approve in place of the chosen near document"),
         _key("P", "replace(True)", "Approve in place of any document"),
         _key("r", "reject", "Reject, with a reason", "Reject"),
         _key("s", "skip", "Skip to the next item", "Skip"),
@@ -101,13 +99,11 @@ class InboxView(View):
         items = [item for item in self._waiting if item.key not in pending]
         places = {item.key: place for place, item in enumerate(items)}
         wanted = (self._back_to, *(item.key for item, _ in self.queue.items[self.queue.cursor :]))
-        cursor = next((places[key] for key in wanted if key in places), len(items) - 1)
+        otherwise = len(items) - 1 if self.item else 0
+        cursor = next((places[key] for key in wanted if key in places), otherwise)
         self._back_to = None if self._back_to in places else self._back_to
         self._marked &= places.keys()
-        self.queue.empty = "Nothing waits. Press i, or paste, to bring in text, files or a URL."
-        self.queue.show_queue(items, self._marked, cursor)
-        if self._unconverted and not self._marked:
-            self.queue.border_subtitle = f"i converts {counted(len(self._unconverted), 'file')}"
+        self.queue.show_queue(items, self._marked, cursor, len(self._unconverted))
         self._show_item()
 
     @on(Rows.Highlighted, "Queue")
@@ -125,10 +121,8 @@ class InboxView(View):
         self._reviewing.want([item for item, _ in ahead])
 
     def _review_arrived(self, key: str) -> None:
-        if self.item and self.picks and key == self.item.key:
+        if self.item and key == self.item.key:
             self._show_item()
-            notes = self.picks.review.notes
-            self.suggested.border_subtitle = Content(one_line("; ".join(notes)))
 
     @on(Rows.Chosen)
     @on(Rows.Highlighted, "Nearest")
@@ -169,7 +163,7 @@ class InboxView(View):
         self._list()
 
     def _tell(self, status: str) -> None:
-        self.comparison.border_subtitle = Content.styled(one_line(status), "$text-success")
+        self.comparison.label(subtitle=status, style="$text-success")
 
     def action_approve(self) -> None:
         self._choosing().approve()
