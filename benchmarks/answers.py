@@ -38,17 +38,21 @@ def main() -> None:
     root = options.work / options.folder.name
     write_base(options.folder, root)
     settings = {} if options.min_support is None else {"answers.min_support": options.min_support}
-    print("| file | questions | with a gold span | declined | mean characters |")
-    print("| --- " * 5 + "|")
+    print(
+        "| file | questions | with a gold span | declined | mean characters | best score under 0.35 |"
+    )
+    print("| --- " * 6 + "|")
     with KnowledgeBase.open(root, settings=settings) as base:
         for file in sorted(set(options.folder.glob("*.jsonl")) - {options.folder / "corpus.jsonl"}):
             report = base.evaluation.run(evenly(cases_in(file), options.queries), mode=options.mode)
+            searches = (base.evaluation.search(each.case, options.mode) for each in report.results)
+            low = sum(all(hit.score < 0.35 for hit in search.hits) for search in searches)
             count = len(report.results)
             lengths = [len(each.answer) for each in report.results if each.answer]
             right = f"{report.summary['answered']:.1%}" if "answered" in report.summary else ""
             print(
                 f"| {file.stem} | {count:,} | {right} | {1 - len(lengths) / count:.1%} "
-                f"| {sum(lengths) / max(len(lengths), 1):.0f} |",
+                f"| {sum(lengths) / max(len(lengths), 1):.0f} | {low / count:.1%} |",
                 flush=True,
             )
 

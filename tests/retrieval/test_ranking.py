@@ -91,6 +91,12 @@ def test_the_last_word_may_be_unfinished(make_base, typed):
     assert not search.query("com now", mode="keyword", as_typed=True).hits
 
 
+@pytest.mark.parametrize("word", ["thing", "theme", "teams", "wrench"])
+def test_a_word_is_not_bent_into_a_common_or_a_very_short_one(make_base, word):
+    base = make_base({"a.md": document("a", card("Steep the tea, which warms them."))})
+    assert not base.search.query(word, mode="keyword").hits
+
+
 def test_a_short_word_near_another_is_no_strong_match(make_base):
     base = make_base({"a.md": document("a", card("The piazza is busy.", "Piazza"))})
     (hit,) = base.search.query("pizza", mode="keyword").hits
@@ -123,7 +129,7 @@ def test_scores_fall_and_mean_the_same_in_every_query(sample, mode):
 
 @pytest.mark.parametrize("mode", ["hybrid", "vector"])
 def test_filters_apply_before_the_cut_and_every_passing_card_matches(sample, mode):
-    listed = sample.search.query("airline:EK", k=100).hits
+    listed = sample.search.query("airline:EK", k=10**30).hits
     assert listed
     assert all("EK" in hit.card.selectors["airline"] for hit in listed)
     found = sample.search.query("bread recipe", k=100, filters=["airline=ek"], mode=mode).hits
@@ -175,6 +181,20 @@ def test_a_long_query_works_and_a_huge_one_is_refused(sample):
     assert sample.search.query(long).hits
     with pytest.raises(UsageError, match="10,000 characters"):
         sample.search.query("lounge " * 10_000)
+
+
+def test_most_right_cards_score_above_the_off_topic_line(sample):
+    best = [sample.search.query(case.query).hits[0].score for case in sample.evaluation.cases()]
+    assert sum(score > 0.35 for score in best) > len(best) / 2
+
+
+def test_a_long_cards_last_sentence_is_found_though_on_another_subject(make_base):
+    rules = " ".join(f"Fare rule {number} limits changes to the ticket." for number in range(70))
+    files = {
+        "a.md": document("a", card(f"{rules} Violins may ride in the cabin."), title="Rules"),
+        "b.md": document("b", card("A film and some music play before take-off."), title="Rules"),
+    }
+    assert ids(make_base(files).search.query("can I bring my fiddle", mode="vector"))[0] == "a"
 
 
 def test_a_card_without_a_vector_is_found_by_its_words(sample, root):

@@ -33,6 +33,7 @@ FILES = {
         ("knowledge/broken.md", "not_indexed", "knowledge/broken.md:"),
         ("lost-id", "not_indexed", "knowledge/broken.md:"),
         ("knowledge/second copy.md", "not_indexed", "already taken"),
+        ("\x00\ud800", "not_indexed", "no indexed document"),
         ("secnod", "not_indexed", "did you mean 'second'"),
     ],
 )

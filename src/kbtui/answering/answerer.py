@@ -84,7 +84,7 @@ class Answerer:
     def _reason(self, search: SearchResult, plan: QueryPlan, support: float) -> str:
         if not plan.terms:
             return "The question has no words to search for."
-        worth_naming = self.min_support / 2
+        worth_naming = self.min_support * 2 / 3
         is_waiting = search.held_score > worth_naming
         held = " A document in the inbox may answer it, once approved." if is_waiting else ""
         if not search.hits:

@@ -16,6 +16,8 @@ _CARDS_READ = 6
 _MOST_STATEMENTS_EMBEDDED = 48
 
 _CARD_WEIGHT = 3.0
+# Above 1, so that a weak card gets little from one shared word.
+_CARD_CONTRAST = 1.4
 _WORDS_WEIGHT = 1.0
 _MEANING_WEIGHT = 1.5
 # An answer often stands next to the sentence that sounds most like the question.
@@ -62,7 +64,7 @@ def weigh_evidence(hits: Sequence[Hit], plan: QueryPlan, indexes: Indexes) -> li
         language = languages.get(hit.card.doc_id, "english")
         for place, statement in enumerate(statements_of(hit.card.text)):
             words = coverage(_reading(statement), plan.terms, language)
-            support = (_CARD_WEIGHT * hit.score + _WORDS_WEIGHT * words) / (
+            support = (_CARD_WEIGHT * hit.blend**_CARD_CONTRAST + _WORDS_WEIGHT * words) / (
                 _CARD_WEIGHT + _WORDS_WEIGHT
             )
             by_words.append(Evidence(hit, statement, place, support))

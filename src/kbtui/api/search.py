@@ -12,7 +12,7 @@ from kbtui.model.errors import MarkupError, UnavailableError
 from kbtui.model.plan import Mode, QueryPlan
 from kbtui.model.progress import OnProgress, ignore_progress
 from kbtui.model.search import SearchResult, WhyNot
-from kbtui.model.terminal import counted
+from kbtui.model.terminal import counted, printable
 
 
 class Search:
@@ -95,7 +95,7 @@ class Search:
         """Where a search lost the document or card with this `kb_id`, `chunk_id` or path."""
         from kbtui.retrieval.why_not import why_not
 
-        core = self._core
+        core, name = self._core, printable(name.strip())
         paths = (path for path in core.corpus.candidates(name) if core.store.files.claimed_id(path))
         name = name if core.store.files.owner(name) else next(paths, name)
         if not core.store.files.owner(name) and (owners := self._skipped_with_id(name)):

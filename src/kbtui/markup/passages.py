@@ -10,7 +10,7 @@ from kbtui.markup.keywords.prose import prose_of
 from kbtui.model.documents import Card
 
 #: Raise this whenever the same card would be cut or worded otherwise for the model.
-VERSION = 1
+VERSION = 2
 #: Gives the offset at which each token of a text starts.
 TokenStarts: TypeAlias = Callable[[str], Sequence[int]]
 Span: TypeAlias = tuple[int, int]
@@ -19,6 +19,7 @@ Span: TypeAlias = tuple[int, int]
 _BREAKS = tuple(map(re.compile, (r"\n\n+", r"\n|(?<=[.!?])\s+|(?<=[。！？])", r"\s+")))
 # A piece cut from its neighbours can tokenise a little longer than it did among them.
 _SLACK_TOKENS = 4
+_SHORTEST_CLOSING = 16
 
 
 def cut_passages(card: Card, token_starts: TokenStarts, window: int) -> list[tuple[str, str]]:
@@ -36,6 +37,7 @@ def cut_passages(card: Card, token_starts: TokenStarts, window: int) -> list[tup
             context = context[: context_starts[most_context]]
         room = window - min(len(context_starts), most_context) - _SLACK_TOKENS
         spans = _spans(text, starts, max(room, 1))
+        spans += _closing_sentence(text, *spans[-1])
     passages = (text[start:end].strip() for start, end in spans)
     return [(passage, f"{context}\n{passage}") for passage in passages]
 
@@ -51,6 +53,15 @@ def _spans(text: str, starts: Sequence[int], room: int) -> list[Span]:
         spans.append((begin, end))
         begin, first = end, bisect_left(starts, end)
     return [*spans, (begin, len(text))]
+
+
+def _closing_sentence(text: str, start: int, end: int) -> list[Span]:
+    """A long card's last sentence is often a verdict or an afterthought, which the rest of its
+    passage would drown. So it is also a passage of its own.
+    """
+    end = start + len(text[start:end].rstrip())
+    last = max((found.end() for found in _BREAKS[1].finditer(text, start, end - 1)), default=start)
+    return [(last, end)] if _SHORTEST_CLOSING <= end - last <= (end - start) // 2 else []
 
 
 def _best_break(text: str, low: int, aim: int, high: int) -> int:

@@ -27,6 +27,8 @@ class Hit:
     flags: tuple[str, ...] = ()
     #: The cosine of the card's nearest passage, where it was searched by meaning.
     similarity: float | None = None
+    #: `score` before it was put on the scale of its mode.
+    blend: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -119,7 +119,7 @@ class _Run:
             plan=self._plan,
             stages=tuple(self._trace.stages),
             fell_back=self._gatherer.fell_back,
-            held_score=shown(max(held.values(), default=0.0)),
+            held_score=self._shown(max(held.values(), default=0.0)),
         )
 
     def _gather(self) -> dict[str, Signals]:
@@ -156,11 +156,17 @@ class _Run:
         ranked = best_first(self.scores).items()
         return {id_: score for id_, score in ranked if not self._is_held(self._cards[id_])}
 
+    def _shown(self, score: float) -> float:
+        return shown(score, "keyword" if self._vector is None else self._plan.mode)
+
     def _record(self, stage: str) -> None:
-        self._trace.record(stage, {id_: shown(score) for id_, score in self._visible().items()})
+        self._trace.record(
+            stage, {id_: self._shown(score) for id_, score in self._visible().items()}
+        )
 
     def _hit(self, chunk_id: str) -> Hit:
         card, signals = self._cards[chunk_id], self._signals.get(chunk_id)
         marks = {"inbox": card.in_inbox, "neighbour": chunk_id in self._neighbours}
         flags = validity_flags(card.metadata, self._plan.as_of) + tuple(filter(marks.get, marks))
-        return Hit(card, shown(self.scores[chunk_id]), flags, signals.cosine if signals else None)
+        score, cosine = self.scores[chunk_id], signals.cosine if signals else None
+        return Hit(card, self._shown(score), flags, cosine, round(score, 6))

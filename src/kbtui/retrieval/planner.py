@@ -18,6 +18,7 @@ from kbtui.retrieval.entities import Aliases
 from kbtui.retrieval.terms import finished, weigh_terms
 
 MAX_QUERY_LENGTH = 10_000
+_MOST_HITS = 10_000_000
 
 
 class Planner:
@@ -44,7 +45,7 @@ class Planner:
             raise UsageError(f"k must be 1 or more, and mode one of {', '.join(MODES)}")
         if len(question) > MAX_QUERY_LENGTH:
             raise UsageError(f"a query may be {MAX_QUERY_LENGTH:,} characters at most")
-        retrieval = self._settings.retrieval
+        retrieval, k = self._settings.retrieval, min(k, _MOST_HITS)
         with self._store.reading():
             keys = self._store.cards.facet_keys()
             parser = FilterParser(self._schema, keys)

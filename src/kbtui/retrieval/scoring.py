@@ -13,7 +13,7 @@ import numpy as np
 from kbtui.model.documents import Card, validity_flags
 from kbtui.model.filters import fold
 from kbtui.model.index import Passage, Vectors
-from kbtui.model.plan import QueryPlan
+from kbtui.model.plan import Mode, QueryPlan
 from kbtui.model.search import parent_of
 from kbtui.retrieval.meaning import Meaning
 
@@ -25,8 +25,8 @@ _NOT_CURRENT = 0.75
 _FEEDBACK_SHARE = 0.5
 # A card this far behind the best pulls a third as hard, so a clear winner mostly confirms itself.
 _FEEDBACK_SPREAD = 0.05
-# Bends the scale so that chance matches, which reach about 0.45, end up under 0.35.
-_CONTRAST = 1.4
+# Bends each scale so that what chance matches can reach (0.39, 0.45 and 0.47) is shown as 0.35.
+_CONTRAST = {"hybrid": 1.12, "keyword": 1.3, "vector": 1.4}
 _NEARLY_NOTHING = 1e-9
 
 
@@ -105,6 +105,6 @@ def reordered(before: Mapping[str, float], after: Mapping[str, float]) -> dict[s
     }
 
 
-def shown(score: float) -> float:
+def shown(score: float, mode: Mode) -> float:
     """The score that users see."""
-    return round(math.pow(min(score, 1.0), _CONTRAST), 6)
+    return round(math.pow(min(score, 1.0), _CONTRAST[mode]), 6)

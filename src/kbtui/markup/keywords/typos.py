@@ -4,9 +4,12 @@ import string
 from collections.abc import Collection
 
 from kbtui.markup.keywords.stems import fold, forms_of
+from kbtui.markup.keywords.stop_words import STOP_WORDS
 
 # A shorter word is one slip away from too many others.
 _LENGTHS = range(5, 31)
+# Stemming makes short words of non-words: `theing` gives `the`.
+_SHORTEST_TOKEN = 4
 
 
 def respellings(word: str, languages: Collection[str]) -> dict[str, str]:
@@ -26,11 +29,13 @@ def respellings(word: str, languages: Collection[str]) -> dict[str, str]:
         *(head + tail[1:] for head, tail in cuts if tail),
         *(head + letter + tail[1:] for head, tail in cuts for letter in letters),
     ]
+    common = set().union(*(STOP_WORDS.get(language, ()) for language in languages))
     found: dict[str, str] = {}
     for spelling in spellings:
         for language in languages:
             for token in forms_of(spelling, language):
-                found.setdefault(token, spelling)
+                if len(token) >= _SHORTEST_TOKEN and common.isdisjoint((token, spelling)):
+                    found.setdefault(token, spelling)
     return found
 
 

@@ -34,7 +34,7 @@ class SearchPane(Vertical):
     HELP: ClassVar[str] = (
         "Searches the saved documents as you type, by keyword and by meaning. Up and down choose "
         "a card, and enter opens it at its line. A score near 1 is a close match, and one under "
-        "0.35 is probably off the subject.\n\n"
+        "0.35 is weak or off the subject.\n\n"
         "Any field narrows the search: status:draft, tags:a,b, type!=review, "
         "updated>=2026-01-01. Values are offered after the colon, and ctrl+space lists the keys."
     )
