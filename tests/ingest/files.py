@@ -60,6 +60,11 @@ def paragraph(words, style="", bold=False):
     return f"<w:p>{styled}<w:r>{weight}<w:t>{words}</w:t></w:r></w:p>"
 
 
+def clause(words):
+    numbered = '<w:pPr><w:numPr><w:ilvl w:val="0"/><w:numId w:val="1"/></w:numPr></w:pPr>'
+    return f"<w:p>{numbered}<w:r><w:t>{words}</w:t></w:r></w:p>"
+
+
 def word_table(*rows):
     cells = ("".join(f"<w:tc>{paragraph(cell)}</w:tc>" for cell in row) for row in rows)
     return f"<w:tbl>{''.join(f'<w:tr>{row}</w:tr>' for row in cells)}</w:tbl>"
@@ -68,7 +73,11 @@ def word_table(*rows):
 def docx(*blocks):
     space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
     document = f'<w:document xmlns:w="{space}"><w:body>{"".join(blocks)}</w:body></w:document>'
+    numbering = f"""<w:numbering xmlns:w="{space}"><w:abstractNum w:abstractNumId="0">
+        <w:lvl w:ilvl="0"><w:numFmt w:val="decimal"/></w:lvl></w:abstractNum>
+        <w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num></w:numbering>"""
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("word/document.xml", document)
+        archive.writestr("word/numbering.xml", numbering)
     return file.getvalue()

@@ -96,6 +96,40 @@ def test_a_cell_may_wrap():
     assert markdown.endswith("| Winter sports | One bag of 23 kg |\n")
 
 
+@pytest.mark.parametrize("is_ruled", [True, False])
+@pytest.mark.parametrize("drop", [0, 12], ids=["top", "bottom"])
+def test_a_cell_may_wrap_without_walls(is_ruled, drop):
+    page = [text(80, 214, "Item"), text(200, 214, "Rule")]
+    for y, item in ((234, "Skis"), (266, "Golf")):
+        page += [text(80, y + drop, item), lines(200, y, "One bag of", "23 kg")]
+    page += [rule(72, y, 312, y) for y in (220, 252, 284) if is_ruled]
+    rows = "| Skis | One bag of 23 kg |\n| Golf | One bag of 23 kg |\n"
+    assert read(page).markdown == f"| Item | Rule |\n| --- | --- |\n{rows}"
+
+
+def test_a_table_goes_on_across_pages():
+    markdown = read([*LEVEL, *UPRIGHT, *CELLS], [*LEVEL, *UPRIGHT, *CELLS]).markdown
+    assert [markdown.count(each) for each in ("Item", "Skis", "\n\n")] == [1, 2, 0]
+
+
+def test_tables_side_by_side_stay_apart():
+    forms = [
+        text(x + 80 * column, 200 + 12 * row, cell)
+        for x in (72, 340)
+        for row, cells in enumerate(ROWS)
+        for column, cell in enumerate(cells[:2])
+    ]
+    assert read(forms).markdown.count("| Skis | £50 |\n") == 2
+
+
+@pytest.mark.parametrize("are_apart", [True, False])
+def test_bare_numbers_make_a_list_wherever_the_file_has_them(are_apart):
+    numbers = [text(72, 200 + 12 * at, str(at + 1)) for at in (0, 1)]
+    items = [text(92, 200 + 12 * at, JOINED) for at in (0, 1)]
+    page = [*numbers, *items] if are_apart else [numbers[0], items[0], numbers[1], items[1]]
+    assert read(page).markdown == f"1. {JOINED}\n2. {JOINED}\n"
+
+
 def test_two_columns_of_prose_are_no_table():
     left = (
         "The left column tells of the first matter at",

@@ -114,6 +114,11 @@ def test_spanning_cells_keep_their_columns():
     ]
 
 
+def test_lists_keep_their_numbers_and_nesting():
+    page = "<ol start=9><li>Nine<ul><li>Inner</ul><li>Ten<li value=20>Twenty</ol>"
+    assert read("html", page).markdown == "9. Nine\n   - Inner\n10. Ten\n20. Twenty\n"
+
+
 def test_a_table_for_layout_is_no_table():
     page = "<table><tr><td><h2>Fares</h2><p>Low.</td></tr></table>"
     assert read("html", page).markdown == "## Fares\n\nLow.\n"
@@ -158,3 +163,8 @@ def test_a_word_file_keeps_headings_and_tables(heading):
     table = files.word_table(["Bag", "Fee"], ["Ski", "£50"])
     markdown = read("docx", files.docx(files.paragraph("Fees", **heading), table)).markdown
     assert markdown == "## Fees\n\n| Bag | Fee |\n| --- | --- |\n| Ski | £50 |\n"
+
+
+def test_numbered_clauses_count_on_past_the_paragraphs_between_them():
+    blocks = [files.clause("Pay."), files.paragraph("Soon."), files.clause("Fly.")]
+    assert read("docx", files.docx(*blocks)).markdown == "1. Pay.\n\nSoon.\n\n2. Fly.\n"

@@ -170,6 +170,12 @@ def test_merged_cards_keep_their_provenance_and_the_rest_keep_waiting(base):
     assert base.inbox.ingest([Source("x", BODY.encode())]).duplicates[0].path == OLD
 
 
+def test_two_drafts_can_be_made_one(make_base):
+    base = make_base({**FILES, "inbox/more.md": "## Seats\n\nBook early.\n"})
+    decide(base, Merge("knowledge/inbox/more.md", KEY))
+    assert text_of(base, KEY).endswith("## Seats\n\nBook early.\n\n**Evidence:** more.md\n")
+
+
 def test_cards_are_not_merged_into_an_open_code_block(make_base):
     base = make_base({**FILES, "a.md": document("a", "## Code\n\n```\nopen")})
     assert "never closed" in decide(base, Merge(KEY, "knowledge/a.md")).refused[0].message
@@ -231,7 +237,7 @@ def test_the_commands_triage_the_sample(sample, cli):
     assert "+status: reviewed" in cli("inbox", "approve", airport["kb_id"], "--dry-run").out
     assert cli("inbox", "approve", "delayed-baggage").status == 2
     assert cli("inbox", "reject", bags["kb_id"], "--reason", " ").status == 2
-    assert cli("inbox", "merge", bags["kb_id"], "--into", airport["kb_id"]).status == 2
+    assert cli("inbox", "merge", bags["kb_id"], "--into", bags["kb_id"]).status == 2
     assert snapshot_of(sample.root) == before
 
     filed = "knowledge/airports/HKG/hong-kong-airport-notes.md"

@@ -82,7 +82,7 @@ class Inbox:
         return path
 
     def filed(self, name: str) -> str:
-        """The path of a document outside the inbox. Its `kb_id` may also be on a waiting copy."""
+        """A document's path. Where a waiting copy has the same `kb_id`, the filed one is meant."""
         claimants = self._core.store.files.claimants(name)
         filed = (path for path in claimants if self._category(path) != INBOX)
         return next(filed, None) or self._core.corpus.resolve_one(name)

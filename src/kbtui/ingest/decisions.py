@@ -49,6 +49,9 @@ class Planner:
     def plan(self, decisions: Sequence[Decision]) -> ChangeSet:
         """A decision that cannot be carried out is named in `refused`, and the others go ahead."""
         refused, made = [], []
+        keys = {decision.key for decision in decisions}
+        if any(isinstance(each, Merge) and each.into in keys for each in decisions):
+            raise UsageError("cards cannot be merged into an item that is itself being decided on")
         for decision in {each.key: each for each in decisions}.values():
             try:
                 self._decide(decision)
@@ -95,7 +98,9 @@ class Planner:
         edits += [SetField(("kb_id",), kb_id), *self._status(draft, "reviewed")]
         retired = {}
         if decision.replaces:
-            old_file, old = self._open_filed(decision.replaces)
+            if self._is_waiting(decision.replaces):
+                raise UsageError(f"{decision.replaces} is not filed yet; reject it instead")
+            old_file, old = self._open_other(decision.replaces)
             retiring = [*self._status(old, "deprecated"), SetField(("superseded_by",), kb_id)]
             retired[old.path] = self._edited(old_file, old, retiring).encode()
             edits.append(SetField(("supersedes",), old.kb_id))
@@ -109,7 +114,7 @@ class Planner:
 
     def _merge(self, decision: Merge) -> None:
         file, draft = self._open(decision.key)
-        target_file, target = self._open_filed(decision.into)
+        target_file, target = self._open_other(decision.into)
         chosen = chosen_cards(draft, decision.cards)
         text, added = with_cards(target_file.text, target, draft, chosen)
         if len(self._parse(target.path, text).cards) != len(target.cards) + added:
@@ -179,9 +184,7 @@ class Planner:
         file = TextFile.decode(self._after.get(path, self._before[path]))
         return file, self._parse(path, file.text)
 
-    def _open_filed(self, path: str) -> tuple[TextFile, Document]:
-        if self._is_waiting(path):
-            raise UsageError(f"{path} is itself in the inbox; name a filed document")
+    def _open_other(self, path: str) -> tuple[TextFile, Document]:
         try:
             return self._open(path)
         except (FileNotFoundError, MarkupError) as error:

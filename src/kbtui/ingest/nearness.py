@@ -26,6 +26,7 @@ from kbtui.ports.store import Store
 _MOST_NEIGHBOURS = 12
 _MOST_MATCHES = 5
 _MOST_PROBES = 16
+_MOST_PAIRED_CARDS = 100
 _QUERY_WORDS = 24
 # Word overlap runs far lower than a model's cosine; this root puts the two on about one scale.
 _WORD_SCALE = 0.5
@@ -120,19 +121,21 @@ class Nearness:
         for (our_claim, their_claim), conflict in found.items():
             key = (ours.claims[our_claim][0], theirs.claims[their_claim][0])
             conflicts.setdefault(key, []).append(conflict)
-        if ours.rows is not None and theirs.rows is not None:
-            grid = ours.rows @ theirs.rows.T
-        else:
-            grid = np.array([[_overlap(a, b, rarity) for b in theirs.words] for a in ours.words])
         in_conflict = {row for row, _ in conflicts}
-        nearest = [
-            (row, int(grid[row].argmax())) for row in range(len(grid)) if row not in in_conflict
-        ]
+        compared = sorted({*range(min(len(ours.cards), _MOST_PAIRED_CARDS)), *in_conflict})
+        if ours.rows is not None and theirs.rows is not None:
+            grid = {row: theirs.rows @ ours.rows[row] for row in compared}
+        else:
+            grid = {
+                row: np.array([_overlap(ours.words[row], words, rarity) for words in theirs.words])
+                for row in compared
+            }
+        nearest = [(row, int(grid[row].argmax())) for row in compared if row not in in_conflict]
         pairs = [
             CardPair(
                 ours.cards[row],
                 theirs.cards[column],
-                _tidy(grid[row, column]),
+                _tidy(grid[row][column]),
                 fuzz.ratio(ours.cards[row].text.split(), theirs.cards[column].text.split()) / 100,
                 tuple(conflicts.get((row, column), ())),
             )

@@ -32,7 +32,7 @@ def split_topics(
         counts: Counter[str] = Counter()
         fit, length, words = 0.0, 0, 0
         for start in range(end - 1, -1, -1):
-            words += max(units[start].words, 2)
+            words += max(units[start].words, 4)
             if words > most_words and choices:
                 break
             for stem in stems[start]:

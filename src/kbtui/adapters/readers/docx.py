@@ -2,7 +2,9 @@
 
 import io
 import zipfile
+from collections import Counter, defaultdict, deque
 from typing import TYPE_CHECKING
+from xml.etree import ElementTree
 
 from kbtui.model.ingest import MEGABYTE, Reading, Source, UnreadableError
 from kbtui.ports.ingest import ReadOptions
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
 
 # Word keeps both its old format and its encrypted files in this container.
 _OLE_MARK = b"\xd0\xcf\x11\xe0"
+_BODY = "word/document.xml"
 _STYLES = """
 p[style-name='Title'] => h1.title:fresh
 p[style-name^='toc'] => !
@@ -40,6 +43,7 @@ class DocxReader:
             raise UnreadableError(f"the Word file is damaged ({error})") from None
         page = parse_html(html.encode(), "utf-8")
         _promote_bold_lines(page)
+        _resume_numbering(page, source.data)
         title = page.select_one("h1.title")
         name = " ".join(title.get_text().split()) if title else ""
         return Reading(to_markdown(page.body or page), name)
@@ -59,6 +63,30 @@ def _check_archive(data: bytes, most_mb: int) -> None:
     markup = sum(m.file_size for m in members if m.filename.endswith((".xml", ".rels")))
     if markup > most_mb * MEGABYTE or unpacked > 10 * most_mb * MEGABYTE:
         raise UnreadableError(f"its text unpacks to more than {most_mb} MB (ingest.max_text_mb)")
+
+
+def _resume_numbering(page: "BeautifulSoup", data: bytes) -> None:
+    """mammoth starts a list afresh after each paragraph in it, which would renumber clauses."""
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    if not page.ol or _BODY not in archive.namelist():
+        return
+    counts: Counter[str] = Counter()
+    numbers: dict[str, deque[int]] = defaultdict(deque)
+    for paragraph in ElementTree.fromstring(archive.read(_BODY)).iterfind(".//{*}body/{*}p"):
+        own_list, style, level = (
+            "".join(found.attrib.values())
+            if (found := paragraph.find(f".//{{*}}{tag}")) is not None
+            else ""
+            for tag in ("numId", "pStyle", "ilvl")
+        )
+        if level in ("", "0") and (own_list or style.startswith("List")):
+            counts[own_list or style] += 1
+            text = "".join(run.text or "" for run in paragraph.iterfind(".//{*}t"))
+            numbers[text.strip()].append(counts[own_list or style])
+    for item in page.select("body > ol > li, body > ul > li"):
+        own = (child for child in item.children if getattr(child, "name", "") not in ("ol", "ul"))
+        if waiting := numbers.get("".join(child.get_text() for child in own).strip()):
+            item["value"] = str(waiting.popleft())
 
 
 def _promote_bold_lines(page: "BeautifulSoup") -> None:

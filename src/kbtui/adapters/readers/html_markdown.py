@@ -1,6 +1,7 @@
 """Turns HTML into Markdown for reading: tables on a true grid, no images, links that work."""
 
 import re
+import textwrap
 import warnings
 from contextlib import suppress
 from typing import Any
@@ -49,8 +50,13 @@ def to_markdown(content: Tag, url: str = "") -> str:
                 for part in (row, *_cells(row)):
                     part.name = "div"
             grid.name = "div"
-    markdown = _Converter(url).process_tag(content, parent_tags=set())
-    return re.sub(r"\n{3,}", "\n\n", re.sub(r"(?m)[ \t]+$", "", markdown)).strip() + "\n"
+    for numbered in content.find_all("ol"):
+        number = _whole_number(numbered, "start", 1)
+        for item in numbered.find_all("li", recursive=False):
+            number = _whole_number(item, "value", number)
+            item["value"], number = str(number), number + 1
+    lines = _Converter(url).process_tag(content, parent_tags=set()).split("\n")
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(map(str.rstrip, lines))).strip() + "\n"
 
 
 class _Converter(_Base):  # type: ignore[misc]
@@ -97,13 +103,16 @@ class _Converter(_Base):  # type: ignore[misc]
         # Run together, "23 kg" with footnote 1 or "10" to the 6 would be another number.
         return f"^{text}" if text[:1].isdigit() else text
 
-    def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> Any:
+    def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        text = text.strip()
         if "_inline" in parent_tags:
-            return f"{text.strip()}; " if el.find_next_sibling("li") else text
-        if [getattr(child, "name", None) for child in el.children] in (["ol"], ["ul"]):
-            # An item that only wraps a deeper list would be a bullet before a bullet.
-            return f"{text.strip()}\n"
-        return super().convert_li(el, text, parent_tags)
+            return f"{text}; " if el.find_next_sibling("li") else text
+        # An item that only wraps a deeper list would be a bullet before a bullet.
+        if not text or [getattr(child, "name", None) for child in el.children] in (["ol"], ["ul"]):
+            return f"{text}\n" if text else ""
+        is_numbered = el.parent is not None and el.parent.name == "ol"
+        sign = f"{el['value']}. " if is_numbered else "- "
+        return sign + textwrap.indent(text, " " * len(sign)).lstrip() + "\n"
 
     def _table(self, grid: Tag, parent_tags: set[str]) -> str:
         """A cell that spans several is repeated in each, so that every row reads by itself."""
@@ -145,8 +154,12 @@ def _cells(row: Tag) -> list[Tag]:
 
 
 def _span(cell: Tag, name: str, most: int) -> int:
-    given = str(cell.get(name) or "").strip()[:6]
-    return max(1, min(int(given), most)) if given.isdecimal() else 1
+    return max(1, min(_whole_number(cell, name, 1), most))
+
+
+def _whole_number(tag: Tag, name: str, otherwise: int) -> int:
+    given = str(tag.get(name) or "").strip()[:6]
+    return int(given) if given.isdecimal() else otherwise
 
 
 def _is_layout(grid: Tag) -> bool:

@@ -78,7 +78,7 @@ def reject(session: Session, ids: tuple[str, ...], reason: str, dry_run: bool) -
 
 @command.command("merge")
 @click.argument("name", metavar="ID")
-@click.option("--into", required=True, metavar="ID", help="The filed document that gains them.")
+@click.option("--into", required=True, metavar="ID", help="The document that gains them.")
 @click.option("--card", "cards", multiple=True, metavar="SLUG", help="Only this card. Repeatable.")
 @dry_run_option
 @with_session

@@ -48,6 +48,8 @@ class _Writer:
         self._length = 0
         #: For each open list, where its markers stand and how wide they are in Markdown.
         self._lists: list[tuple[float, int]] = []
+        #: The head and the page of the table that was written last, if nothing has followed it.
+        self._table: tuple[list[str], int] = ([], 0)
 
     def heading(self, block: Block, level: int) -> None:
         # What stands far to the right of a heading, such as a date, is no part of it.
@@ -61,8 +63,16 @@ class _Writer:
 
     def table(self, grid: Table) -> None:
         cells = [[escape_inline(self._text(cell)) for cell in row] for row in grid.rows]
+        head, page = self._table
+        if grid.page == page + 1 and len(head) == len(cells[0]) and all(head):
+            # It goes on from the last page, perhaps under the same head again.
+            rows = table([head, *cells[cells[0] == head :]]).split("\n")[2:]
+            self._begin("\n".join(rows), grid.page, tight=True)
+            self._table = (head, grid.page)
+            return
         is_form = all(row[0].endswith(":") for row in cells[:2])
         self._begin(table(cells, has_head=not is_form), grid.page)
+        self._table = (cells[0], grid.page)
 
     def code(self, block: Block) -> None:
         left = min(line.box.left for line in block.lines)
@@ -99,7 +109,7 @@ class _Writer:
     def _begin(self, text: str, page: int, tight: bool = False) -> None:
         if self.pieces:
             self._add("\n" if tight else "\n\n", next(reversed(self.starts)))
-        self._lists = []
+        self._lists, self._table = [], ([], 0)
         self._add(text, page)
 
     def _add(self, text: str, page: int) -> None:

@@ -69,7 +69,8 @@ def _title_index(blocks: Sequence[Block | Table], ranks: Mapping[int, _Rank]) ->
             alike = sum(rank[:likeness] == ranks[index][:likeness] for rank in ranks.values())
             if alike == 1 and not _NUMBERING.match(_text(block)):
                 return index
-    return None
+    # Directly above a heading like itself, the first would be a section with nothing in it.
+    return 0 if 0 in ranks and ranks[0] == ranks.get(1) else None
 
 
 def _text(block: Block) -> str:
