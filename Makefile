@@ -36,9 +36,11 @@ $(BIN)/python:
 .venv/.app: pyproject.toml requirements.lock | $(BIN)/python
 	@echo "Installing kbtui into .venv; the first time takes a minute."
 	$(INSTALL) .
+	@$(BIN)/python -m compileall -q src
 	@touch $@
 
 .venv/.dev: pyproject.toml requirements.lock | $(BIN)/python
 	@echo "Installing the test tools and sentence-transformers into .venv."
 	$(INSTALL) ".[models,dev]"
+	@$(BIN)/python -m compileall -q src
 	@touch .venv/.app $@

@@ -5,6 +5,9 @@ from pathlib import Path
 
 
 def _open_app(root: Path | None, document: str | None) -> int:
+    from kbtui.tui import pause_collecting
+
+    pause_collecting()
     from kbtui.tui.launch import launch
 
     return launch(root, document)

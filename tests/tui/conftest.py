@@ -4,6 +4,7 @@ from pytest_textual_snapshot import SVGImageExtension
 
 from kbtui.adapters.models.onnx import OnnxEmbedder
 from kbtui.tui.app import KbApp
+from kbtui.tui.jobs import Jobs
 from tests.builders import CHECKOUT, write_files
 from tests.tui import kitchen as files
 from tests.tui.driving import SIZES, User
@@ -14,8 +15,9 @@ SVGImageExtension.dirname = classmethod(
 
 
 @pytest.fixture(autouse=True)
-def _publish_at_once(monkeypatch):
-    monkeypatch.setattr("kbtui.tui.indexing._PUBLISH_DELAY", 0)
+def _short_pauses(monkeypatch):
+    new = Jobs.new
+    monkeypatch.setattr(Jobs, "new", lambda jobs, delay=0: new(jobs, min(delay, 0.1)))
 
 
 @pytest.fixture

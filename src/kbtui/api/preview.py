@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _REMEMBERED_TEXTS = 2048
 _PASSAGES_COMPARED = 8
+_LEAST_SIMILARITY = 0.35
 
 
 class Preview:
@@ -67,7 +68,8 @@ class Preview:
             for chunk_id, cosine in core.vectors.nearest(vector, elsewhere, limit).items():
                 best[chunk_id] = max(cosine, best.get(chunk_id, 0.0))
         found = [SimilarCard(each, best[name]) for name, each in core.store.cards.get(best).items()]
-        return sorted(found, key=lambda each: -each.similarity)[:limit]
+        related = (each for each in found if each.similarity >= _LEAST_SIMILARITY)
+        return sorted(related, key=lambda each: -each.similarity)[:limit]
 
     def impact(
         self, buffer: Buffer, on_progress: OnProgress = ignore_progress

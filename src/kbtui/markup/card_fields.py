@@ -23,6 +23,7 @@ _LABELLED = re.compile(
     r"(?:[:：]\s?\1|\1\s?[:：])(?P<value>.*)"
 )
 _LABELS = ("claim_type", "applies_to", "summary", "evidence")
+_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
 _BLOCK_START = re.compile(r"\s*(?:[-*+>|]\s|#|\d+[.)]\s|$)")
 MAX_JSON_NESTING = 64
 
@@ -68,7 +69,7 @@ def is_labelled_line(line: str) -> bool:
 def readable_text(text: str) -> str:
     """What a card says, for an excerpt: without its classifying lines, labels and bold marks."""
     lines = (line for line in text.split("\n") if not is_labelled_line(line))
-    return prose_of("\n".join(lines)).replace("**", "")
+    return prose_of(_LINK.sub(r"\1", "\n".join(lines))).replace("**", "")
 
 
 def _whole_value(first: str, lines: Sequence[str], number: int, section: Section) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from kbtui.markup.yaml.read import read_yaml
 from kbtui.model.errors import EditRefusedError, MarkupError
 from kbtui.model.fields import FieldEdit, Located
 from kbtui.model.textfile import as_lf, line_end_of, split_lines
@@ -133,6 +132,8 @@ def _read_front(parts: FileParts) -> Located:
         from kbtui.markup.toml import read_toml
 
         return read_toml(parts.front)
+    from kbtui.markup.yaml.read import read_yaml
+
     located = read_yaml(parts.front)
     if not isinstance(located.value, dict | None):
         raise MarkupError(

@@ -3,11 +3,13 @@
 import re
 from dataclasses import dataclass
 from functools import cache
-
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+from typing import TYPE_CHECKING
 
 from kbtui.model.errors import MarkupError
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 MAX_NESTING = 100
 # A no-break space after the hashes is a slip of the thumb that nobody can see.
@@ -43,7 +45,9 @@ class Section:
 
 
 @cache
-def _block_parser() -> MarkdownIt:
+def _block_parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
     return MarkdownIt("commonmark", {"maxNesting": MAX_NESTING}).disable(["inline", "text_join"])
 
 
@@ -68,7 +72,7 @@ def split_sections(body: str) -> list[Section]:
     return [*sections, Section(level, heading, start, text_start, end, tuple(code))]
 
 
-def _check_nesting(token: Token, line: int) -> None:
+def _check_nesting(token: "Token", line: int) -> None:
     # Past its limit the parser drops the rest of the text without a word.
     if token.level >= MAX_NESTING - 1:
         raise MarkupError(

@@ -1,6 +1,7 @@
 """The app: the services that views share, and the keys that work everywhere."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from textual import events, work
@@ -13,7 +14,7 @@ from kbtui.api.base import KnowledgeBase
 from kbtui.model.changes import ChangeSet
 from kbtui.model.errors import KbError
 from kbtui.model.terminal import printable
-from kbtui.tui import preferences
+from kbtui.tui import preferences, resume_collecting
 from kbtui.tui.indexing import Indexing
 from kbtui.tui.jobs import Jobs
 from kbtui.tui.key_order import KeyQueue
@@ -64,7 +65,7 @@ class KbApp(App[None]):
         self.jobs = Jobs(self)
         self.indexing = Indexing(self, base, self.jobs)
         self.workspace = Workspace(base, self.jobs.new(delay=0.2))
-        self._key_queue = KeyQueue(self, super().on_event)
+        self._key_queue = KeyQueue(self, self.jobs, super().on_event)
         self.register_theme(DARK)
         self.register_theme(LIGHT)
         wanted = base.settings.app.theme or preferences.last_theme()
@@ -85,6 +86,7 @@ class KbApp(App[None]):
         self.call_after_refresh(self._start)
 
     def _start(self) -> None:
+        resume_collecting()
         self.indexing.start()
         self.theme_changed_signal.subscribe(
             self, lambda theme: preferences.remember_theme(theme.name)
@@ -98,6 +100,12 @@ class KbApp(App[None]):
             self.set_keymap(self.user_keys)
             for message in unknown_keys(self.user_keys):
                 self.notify(message, severity="warning")
+
+    def keep_work(self) -> None:
+        """Copies unsaved work to disk at once, up to the last key."""
+        with suppress(Exception):  # The process is ending, perhaps with the screen half gone.
+            self.library.take_edits()
+        self.workspace.keep_unsaved_now()
 
     def on_unmount(self) -> None:
         self.workspace.keep_unsaved_now()

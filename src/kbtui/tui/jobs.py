@@ -143,6 +143,10 @@ class Jobs:
             self._awaited -= 1
 
     @property
+    def are_awaited(self) -> bool:
+        return bool(self._awaited)
+
+    @property
     def are_idle(self) -> bool:
         return not self._awaited and not any(job.is_busy for job in self._all)
 

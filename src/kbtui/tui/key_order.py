@@ -15,12 +15,17 @@ from textual.app import App
 from textual.message_pump import MessagePump
 from textual.widgets import Input, TextArea
 
+from kbtui.tui.jobs import Jobs
+
 _PATIENCE_SECONDS = 2
 _MOST_ROUNDS = 8
 
 
 class KeyQueue:
-    def __init__(self, app: App[Any], handle: Callable[[events.Event], Awaitable[None]]) -> None:
+    def __init__(
+        self, app: App[Any], jobs: Jobs, handle: Callable[[events.Event], Awaitable[None]]
+    ) -> None:
+        self._jobs = jobs
         self._app = app
         self._handle = handle
         self._events: asyncio.Queue[events.Event] = asyncio.Queue()
@@ -55,8 +60,10 @@ class KeyQueue:
         if first:
             await _drained(first)
         for _ in range(_MOST_ROUNDS):
-            while first and app.screen_stack and not app.focused:
-                await asyncio.sleep(0.005)  # What is to take the focus is still being mounted.
+            # What is to take the focus may still be waiting for its contents, or being mounted.
+            while self._jobs.are_awaited or (first and app.screen_stack and not app.focused):
+                quiet_rounds = 0
+                await asyncio.sleep(0.005)
             if not app.screen_stack:
                 return
             place = app.focused or app.screen

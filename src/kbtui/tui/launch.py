@@ -1,6 +1,5 @@
 """Opens the base and runs the app on it."""
 
-import gc
 import os
 import signal
 import sys
@@ -25,8 +24,6 @@ def launch(root: Path | None, document: str | None) -> int:
         _keep_work_on_signals(app)
         # Background threads hand the interpreter back sooner, so that typing stays smooth.
         sys.setswitchinterval(0.001)
-        # All that is loaded so far lives to the end, so the collector need not pause to scan it.
-        gc.freeze()
         app.run()
         has_stopped = app.jobs.stop(_SECONDS_TO_STOP)
     if not has_stopped:
@@ -56,7 +53,7 @@ def _open(root: Path | None) -> KnowledgeBase | None:
 
 def _keep_work_on_signals(app: KbApp) -> None:
     def leave(number: int, _frame: object) -> None:
-        app.workspace.keep_unsaved_now()
+        app.keep_work()
         if number != signal.SIGTERM:
             os._exit(128 + number)  # The terminal has gone, so there is nothing to restore.
         app.exit(return_code=128 + number)

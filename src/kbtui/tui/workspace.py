@@ -23,7 +23,7 @@ class Workspace:
         self._base = base
         self._keeping = keeping
         self._kept: dict[str, Buffer] = {}
-        self._keeping_lock = threading.Lock()
+        self._keeping_lock = threading.RLock()
         self._known_ids: dict[str, str | None] = {}
 
     def restore(self) -> list[str]:

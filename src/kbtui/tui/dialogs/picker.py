@@ -4,9 +4,10 @@ from typing import TypeVar
 from textual import events, on
 from textual.app import ComposeResult
 from textual.content import Content
-from textual.widgets import Input
+from textual.widgets import Input, Static
 
 from kbtui.markup.fuzzy import best_matches
+from kbtui.model.terminal import printable
 from kbtui.tui.dialogs.base import Dialog
 from kbtui.tui.widgets.completing_input import PlainInput
 from kbtui.tui.widgets.rows import Rows
@@ -17,7 +18,10 @@ _MOST_MATCHES = 500
 
 
 class Picker(Dialog[Item]):
-    """A list that narrows as one types. `name` gives the text that an item is found by."""
+    """A list that narrows as one types.
+
+    `name` gives the text that an item is found by, and `detail` what its line has no room for.
+    """
 
     AUTO_FOCUS = "Input"
 
@@ -28,6 +32,7 @@ class Picker(Dialog[Item]):
         name: Callable[[Item], str],
         draw: Callable[[Item, int], Content],
         empty: str = "Nothing matches.",
+        detail: Callable[[Item], str] | None = None,
     ) -> None:
         super().__init__(title, "↑↓ choose · enter open · esc close", large=True)
         self._items = items
@@ -35,10 +40,23 @@ class Picker(Dialog[Item]):
         self._rows = Rows(draw, empty=empty)
         self._rows.items = items
         self._rows.can_focus = False
+        self._describe = detail
+        self._detail = Static(classes="detail")
 
     def compose_body(self) -> ComposeResult:
         yield PlainInput(placeholder="Type to narrow the list")
         yield self._rows.add_class("evidence")
+        if self._describe:
+            yield self._detail
+
+    def on_mount(self) -> None:
+        self._show_detail()
+
+    @on(Rows.Highlighted)
+    def _show_detail(self) -> None:
+        item = self._rows.current
+        if self._describe:
+            self._detail.update(Content("" if item is None else printable(self._describe(item))))
 
     @on(Input.Changed)
     def _narrow(self, message: Input.Changed) -> None:
@@ -47,6 +65,7 @@ class Picker(Dialog[Item]):
             best_matches(typed, self._names, _MOST_MATCHES) if typed else range(len(self._items))
         )
         self._rows.show([self._items[n] for n in found], 0)
+        self._show_detail()
 
     def on_key(self, event: events.Key) -> None:
         if self._rows.steer(event.key):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import ClassVar
 
 from textual import on
@@ -118,7 +119,8 @@ class CardsPane(Vertical):
     def _draw(self, item: CardPreview | Problem, width: int) -> Content:
         if isinstance(item, Problem):
             lead = "Line" if item.code == "empty-card" else "Search would skip this file. Line"
-            lines = [muted(f"{lead} {item.line}:"), *wrapped(problem_text(item), width, 6)]
+            lines = wrapped(muted(f"{lead} {item.line}:"), width, 2)
+            lines += wrapped(problem_text(item), width, 6)
         else:
             lines = _card_lines(item, width)
         return Content("\n").join([*lines, Content("")])
@@ -141,17 +143,25 @@ def _card_lines(preview: CardPreview, width: int) -> list[Content]:
             muted(" · ".join(facts)),
         ),
     ]
-    if card.selectors:
-        pairs = " ".join(f"{key}={','.join(values)}" for key, values in card.selectors.items())
-        lines += wrapped(muted(pairs), width, 3)
-    text = one_line(readable_text(card.text[:2000]))
-    lines += wrapped(Content(text), width, _MOST_TEXT_LINES) if text else []
+    pairs = " ".join(f"{key}={','.join(values)}" for key, values in card.selectors.items())
+    lines += _wrapped_lines(pairs, card.text, width)
     if (preview.passages or 0) > 1:
         split = f"! too long for the model: embedded as {counted(preview.passages or 0, 'passage')}"
         lines += wrapped(Content.styled(split, "$text-warning"), width, 2)
     for problem in preview.problems:
         lines += wrapped(problem_text(problem), width, 3)
     return lines
+
+
+@lru_cache(maxsize=1024)
+def _wrapped_lines(selectors: str, text: str, width: int) -> tuple[Content, ...]:
+    """Remembered, since one keystroke moves every later card but changes none of them."""
+    excerpt = one_line(readable_text(text[:2000]))
+    parts = (
+        wrapped(muted(selectors), width, 3),
+        wrapped(Content(excerpt), width, _MOST_TEXT_LINES),
+    )
+    return tuple(line for lines in parts for line in lines if line)
 
 
 def _finding_line(finding: SimilarCard | QueryImpact, _width: int) -> Content:

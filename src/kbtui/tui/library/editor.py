@@ -17,13 +17,14 @@ from kbtui.model.schema import Schema
 from kbtui.model.terminal import counted, one_line
 from kbtui.tui.library.field_row import SuggestValues
 from kbtui.tui.library.form import FieldsForm
-from kbtui.tui.widgets.labels import problem_text
+from kbtui.tui.widgets.labels import problem_text, wrapped
 from kbtui.tui.widgets.rows import Rows
 from kbtui.tui.widgets.text_editor import TextEditor
 
 Tab: TypeAlias = Literal["fields", "yaml", "body"]
 
 _EMPTY = "No document is open.\n\nctrl+o opens one, ctrl+n starts one, and ctrl+f searches."
+_MOST_PROBLEMS = 100
 _TAB_LABELS: dict[Tab, str] = {"fields": "Fields", "yaml": "YAML", "body": "Body"}
 
 
@@ -57,7 +58,7 @@ class EditorPane(Vertical):
         self._form = FieldsForm(schema, suggest)
         self._front = TextEditor("yaml", id="yaml")
         self._body = TextEditor("markdown", id="body")
-        self._problem_list: Rows[Problem] = Rows(_problem_line, id="problems")
+        self._problem_list: Rows[Problem] = Rows(_problem_lines, tall=True, id="problems")
 
     def compose(self) -> ComposeResult:
         yield from (self._tabs, self._hint, self._form, self._front, self._body, self._problem_list)
@@ -110,7 +111,7 @@ class EditorPane(Vertical):
         is_form = self.tab == "fields"
         listed = [each for each in problems if not (is_form and self._form.has_field(each.field))]
         self._problem_list.display = bool(listed)
-        self._problem_list.show(listed)
+        self._problem_list.show(listed[:_MOST_PROBLEMS])
         style = "$text-error" if any(each.is_error for each in problems) else "$text-warning"
         self.border_subtitle = (
             Content.styled(counted(len(problems), "problem"), style) if problems else None
@@ -185,5 +186,7 @@ def _tab_label(tab: Tab, shown: Tab | None) -> Content:
     return Content.styled(f" {_TAB_LABELS[tab]} ", look).stylize(f"@click=screen.tab('{tab}')")
 
 
-def _problem_line(problem: Problem, _width: int) -> Content:
-    return Content.assemble((f"{problem.line:>3} ", "$foreground-muted"), problem_text(problem))
+def _problem_lines(problem: Problem, width: int) -> Content:
+    first, *rest = wrapped(problem_text(problem), width - 4, 3)
+    number = Content.styled(f"{problem.line:>3} ", "$foreground-muted")
+    return Content("\n    ").join([number + first, *rest])

@@ -54,7 +54,7 @@ def _problem_picker(problems: Sequence[Problem], layout: Layout) -> Picker[Probl
     errors_first = sorted(problems, key=lambda problem: not problem.is_error)
     empty = "Nothing matches." if problems else "No problems. esc goes back."
     return Picker(
-        f"{counted(len(problems), 'problem')} in saved files", errors_first, name, draw, empty
+        f"{counted(len(problems), 'problem')} in saved files", errors_first, name, draw, empty, str
     )
 
 

@@ -202,7 +202,7 @@ class TreePane(Vertical):
             left = Content.assemble(status_tag(entry.status), " ", one_line(entry.title))
         if self._marked and all(file.path in self._marked for file in files):
             left = Content.assemble(("✓ ", "bold $primary"), left.stylize("$primary"))
-        return spread(Content(" " * row.depth) + left, Content(" ").join(marks), width)
+        return spread(Content("  " * row.depth) + left, Content(" ").join(marks), width)
 
 
 def _folders_above(path: str) -> list[str]:

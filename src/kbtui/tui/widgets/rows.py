@@ -8,8 +8,9 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from textual import events
 from textual.binding import Binding, BindingType
+from textual.cache import LRUCache
 from textual.content import Content
-from textual.geometry import Region, Size
+from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -68,6 +69,7 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
         self._drawn: dict[int, list[Content]] = {}
         self._starts: Sequence[int] = (0,)
         self._drawn_width = 0
+        self._strips: LRUCache[object, Strip] = LRUCache(256)
 
     @property
     def current(self) -> Item | None:
@@ -92,9 +94,7 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
     def move_to(self, index: int) -> None:
         if self.items:
             self.cursor = max(min(index, len(self.items) - 1), 0)
-            top, bottom = self._starts[self.cursor], self._starts[self.cursor + 1]
-            height = min(bottom - top, max(self.size.height, 1))
-            self.scroll_to_region(Region(0, top, 1, height), animate=False, immediate=True)
+            self._scroll_to_cursor()
             self.refresh()
 
     def steer(self, key: str) -> bool:
@@ -140,9 +140,24 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
             is_current = index == self.cursor and bool(line)
             line = (_MARKER if is_current else _NO_MARKER) + line
             style = self.get_visual_style("rows--cursor") if is_current else style
-        line = line.truncate(self._text_width() + 1, ellipsis=True)
-        strips = Visual.to_strips(self, line, max(width, 1), 1, style, pad=True)
-        return strips[0] if strips else Strip.blank(width, style.rich_style)
+        key = (line.plain, tuple(line.spans), width, style)
+        if key not in self._strips:
+            line = line.truncate(self._text_width() + 1, ellipsis=True)
+            strips = Visual.to_strips(self, line, max(width, 1), 1, style, pad=True)
+            self._strips[key] = strips[0] if strips else Strip.blank(width, style.rich_style)
+        return self._strips[key]
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._strips.clear()
+
+    def _scroll_to_cursor(self) -> None:
+        top, bottom = self._starts[self.cursor], self._starts[self.cursor + 1]
+        if self.size.height:
+            # Set directly: scroll_to does nothing until a layout has given the list a scroll bar.
+            self.scroll_y = self.scroll_target_y = min(
+                max(self.scroll_y, bottom - self.size.height), top
+            )
 
     def _text_width(self) -> int:
         # Room for the marker and the scroll bar, whether or not that is there yet.

@@ -1,0 +1,87 @@
+"""The app beside other editors and git."""
+
+import shutil
+
+import pytest
+
+from tests.builders import document, write_files
+from tests.tui.driving import running
+from tests.tui.kitchen import BREAD
+
+PATH = "knowledge/recipes/sourdough.md"
+THEIRS = BREAD.replace("---\n\n## Feeding", "---\ntheirs\n## Feeding")
+
+
+@pytest.fixture
+def only_events(monkeypatch):
+    monkeypatch.setattr("kbtui.tui.watcher._LOOK_ANYWAY_MS", 600_000)
+
+
+async def test_outside_edits_new_files_and_deletions_appear(kitchen, root, only_events):
+    async with running(kitchen, PATH) as user:
+        write_files(root, {PATH: THEIRS, "knowledge/flan.md": document("flan")})
+        await user.sees("theirs")
+        await user.sees("REV Flan")
+        (root / "knowledge/recipes/risotto.md").unlink()
+        await user.until(lambda: "REV Risotto" not in user.screen)
+        assert not user.app.workspace.dirty
+
+
+async def test_a_checkout_that_replaces_the_whole_tree_is_followed(kitchen, root, only_events):
+    async with running(kitchen) as user:
+        for name in ("flan", "tart"):
+            shutil.rmtree(root / "knowledge")
+            write_files(root, {f"knowledge/{name}.md": document(name)})
+            await user.sees(f"REV {name.capitalize()}")
+
+
+async def test_unsaved_work_follows_an_outside_rename(kitchen, root):
+    async with running(kitchen, PATH) as user:
+        await user.press("x")
+        (root / PATH).rename(root / "knowledge/levain.md")
+        await user.sees("● levain.md")
+        await user.press("ctrl+s")
+    assert "---\nx\n" in (root / "knowledge/levain.md").read_text()
+    assert not (root / PATH).exists()
+
+
+async def test_a_save_merges_with_an_outside_edit_elsewhere(kitchen, root):
+    async with running(kitchen, PATH) as user:
+        user.app.indexing.stop()
+        await user.press(*"mine")
+        write_files(root, {PATH: BREAD + "Theirs.\n"})
+        await user.press("ctrl+s")
+    expected = BREAD.replace("---\n\n", "---\nmine\n").replace("2025-02-01", "2026-03-14")
+    assert (root / PATH).read_text() == expected + "Theirs.\n"
+
+
+@pytest.mark.parametrize(
+    ("answer", "on_disk", "in_editor"),
+    [
+        ("escape", "theirs", "mine"),
+        ("m", "mine", "mine"),
+        ("t", "theirs", "theirs"),
+        ("b", "theirs", "<<<<<<< yours\nmine\n=======\ntheirs\n>>>>>>> on disk"),
+    ],
+)
+async def test_overlapping_edits_are_shown_and_the_curator_chooses(
+    kitchen, root, answer, on_disk, in_editor
+):
+    async with running(kitchen, PATH) as user:
+        await user.press(*"mine")
+        write_files(root, {PATH: THEIRS})
+        await user.sees("changed on disk")
+        await user.press("ctrl+s")
+        assert any("mine" in line and "theirs" in line for line in user.screen.split("\n"))
+        await user.press(answer)
+        assert f"---\n{in_editor}\n## Feeding" in user.app.library.editor.text
+    assert f"---\n{on_disk}\n## Feeding" in (root / PATH).read_text()
+
+
+async def test_a_file_deleted_under_unsaved_work_is_made_again_by_saving(kitchen, root):
+    async with running(kitchen, PATH) as user:
+        await user.press("x")
+        (root / PATH).unlink()
+        await user.sees("gone from disk")
+        await user.press("ctrl+s")
+    assert (root / PATH).read_text() == BREAD.replace("---\n\n", "---\nx\n")
