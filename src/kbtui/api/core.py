@@ -98,7 +98,7 @@ class Core:
 
         embedding = self.settings.embedding
         languages = self.settings.retrieval.languages_of(embedding.model)
-        meaning = Meaning(self.embedder, languages, 0.0 if embedding.is_default_model else None)
+        meaning = Meaning(self.embedder, languages, embedding.is_default_model)
         return Indexes(self.store, self.keywords, self.vectors, meaning)
 
     @cached_property

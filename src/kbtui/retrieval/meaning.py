@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from functools import cached_property, lru_cache
+from statistics import fmean
 
 from kbtui.model.index import Vectors
 from kbtui.ports.embedding import Embedder
@@ -10,26 +11,30 @@ from kbtui.ports.embedding import Embedder
 _FOREIGN_DISCOUNT = 0.7
 _MOST_TEXTS_KEPT = 4096
 
-_UNRELATED_QUERIES = ("how are violin strings made", "when is a tax return due")
-_UNRELATED_PASSAGES = (
-    "The glacier retreated two kilometres during the last century.",
-    "Knead the dough until it is smooth, then leave it in a warm place.",
-    "The compiler reports an error when a variable is used before it is declared.",
-)
+# Each question is loosely related to its own passage, and unrelated to the others.
+_PROBES = {
+    "how fast is the ice melting": "The glacier retreated two kilometres during the last century.",
+    "how do I make bread rise": "Knead the dough until it is smooth, then leave it in a warm place",
+    "why does my program not build": (
+        "The compiler reports an error when a variable is used before it is declared."
+    ),
+}
+# How much nearer the default model finds the related pairs.
+_DEFAULT_MODELS_GAP = 0.37
 
 
 class Meaning:
     """`languages` are those that the model reads, None meaning all.
 
-    `floor` is the cosine that it gives unrelated texts. Where None, that is measured.
+    Scores are tuned to the default model, so the cosines of any other are brought to its scale.
     """
 
     def __init__(
-        self, embedder: Embedder, languages: Collection[str] | None, floor: float | None
+        self, embedder: Embedder, languages: Collection[str] | None, is_default: bool
     ) -> None:
         self._embedder = embedder
         self._languages = languages
-        self._known_floor = floor
+        self._is_default = is_default
         self._passages: dict[str, Vectors] = {}
         self.of_query = lru_cache(maxsize=64)(embedder.embed_query)
 
@@ -38,7 +43,8 @@ class Meaning:
 
     def likeness(self, cosine: float, language: str) -> float:
         """A cosine on a scale that is the same for every model: 0 unrelated, 1 identical."""
-        likeness = min(max((cosine - self._floor) / (1 - self._floor), 0.0), 1.0)
+        floor, span = self._scale
+        likeness = min(max((cosine - floor) / span, 0.0), 1.0)
         return likeness if self.reads(language) else likeness * _FOREIGN_DISCOUNT
 
     def cosines(self, query: str, texts: Sequence[str]) -> list[float]:
@@ -51,13 +57,14 @@ class Meaning:
         return [float(kept[text] @ self.of_query(query)) for text in texts]
 
     @cached_property
-    def _floor(self) -> float:
-        """Near 0 for the MiniLM family, but about 0.7 for E5."""
-        if self._known_floor is not None:
-            return self._known_floor
-        found = [
-            each
-            for query in _UNRELATED_QUERIES
-            for each in self.cosines(query, _UNRELATED_PASSAGES)
-        ]
-        return min(max(sum(found) / len(found), 0.0), 0.95)
+    def _scale(self) -> tuple[float, float]:
+        """The cosine of unrelated texts (about 0.7 for E5), and the range above it."""
+        if self._is_default:
+            return 0.0, 1.0
+        rows = [self.cosines(question, list(_PROBES.values())) for question in _PROBES]
+        related = fmean(row[at] for at, row in enumerate(rows))
+        unrelated = fmean(c for at, row in enumerate(rows) for c in row[:at] + row[at + 1 :])
+        floor = min(max(unrelated, 0.0), 0.95)
+        # Three probes are few, so they may stretch the scale only so far.
+        span = (related - floor) / _DEFAULT_MODELS_GAP
+        return floor, min(max(span, (1 - floor) / 2), 1 - floor)
