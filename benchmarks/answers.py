@@ -39,7 +39,7 @@ def main() -> None:
     write_base(options.folder, root)
     settings = {} if options.min_support is None else {"answers.min_support": options.min_support}
     print(
-        "| file | questions | with a gold span | declined | mean characters | best score under 0.35 |"
+        "| file | questions | with a gold span | declined | mean characters | best score < 0.35 |"
     )
     print("| --- " * 6 + "|")
     with KnowledgeBase.open(root, settings=settings) as base:
