@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from kbtui.model.documents import INBOX, digest
+from kbtui.config.state import prepare, usable_state_folder
+from kbtui.model.documents import INBOX
 from kbtui.model.errors import UsageError
 
 SETTINGS_FILE = "kbtui.toml"
 DEFAULT_TREE = "knowledge"
 TEST_QUERIES = "eval/test_queries.yaml"
-STATE_FOLDER = ".kbtui"
 DOCUMENT_SUFFIXES = (".md", ".markdown")
 
 
@@ -80,20 +80,11 @@ class Layout:
 
     @cached_property
     def state_folder(self) -> Path:
-        own = self.root / STATE_FOLDER
-        if os.access(own if own.exists() else self.root, os.W_OK):
-            return own
-        from platformdirs import user_cache_path
-
-        # A base that cannot be written to is still searched, with an index kept elsewhere.
-        return user_cache_path("kbtui") / digest(str(self.root))[:16]
+        return usable_state_folder(self.root)
 
     def state(self, name: str) -> Path:
         """A place in `.kbtui/`. Asking for one creates that folder, which git is told to ignore."""
-        ignore = self.state_folder / ".gitignore"
-        if not ignore.exists():
-            self.state_folder.mkdir(parents=True, exist_ok=True)
-            ignore.write_text("*\n")
+        prepare(self.state_folder)
         return self.state_folder / name
 
 

@@ -12,8 +12,7 @@ def write_atomically(file: Path, data: bytes) -> None:
     """A symbolic link stays a link, and the file keeps its permissions and owner."""
     target = file.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    # One name for each target, so that the next write clears away what a kill left behind.
-    temporary = target.with_name(f".{target.name[:60]}{_TEMPORARY_SUFFIX}")
+    temporary = _temporary_for(target)
     temporary.unlink(missing_ok=True)
     try:
         with temporary.open("xb") as stream:
@@ -26,6 +25,16 @@ def write_atomically(file: Path, data: bytes) -> None:
         temporary.unlink(missing_ok=True)
         raise
     flush_folder(target.parent)
+
+
+def discard_unfinished_write(file: Path) -> None:
+    with suppress(OSError):
+        _temporary_for(file.resolve()).unlink()
+
+
+def _temporary_for(target: Path) -> Path:
+    """One name for each target, so that what a kill left behind can be found."""
+    return target.with_name(f".{target.name[:50]}{_TEMPORARY_SUFFIX}")
 
 
 def flush_folder(folder: Path) -> None:

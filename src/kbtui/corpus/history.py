@@ -37,13 +37,16 @@ class History:
 
     def finish(self, entry: str, changes: ChangeSet) -> None:
         if changes.undoes:
-            self.forget(changes.undoes)
+            # In this order, a kill in between leaves an entry with nothing to undo, not none.
             self.abandon(entry)
+            self.forget(changes.undoes)
         else:
             self._file(entry, _PENDING).rename(self._file(entry, _DONE))
         flush_folder(self._folder())
         for old in self._files(_DONE)[:-KEPT_ENTRIES]:
             old.unlink()
+        for unfinished in self._folder().glob(".*"):
+            unfinished.unlink()
 
     def abandon(self, entry: str) -> None:
         self._file(entry, _PENDING).unlink()

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kbtui.config.layout import Layout, is_inside
-from kbtui.corpus.atomic import flush_folder, write_atomically
+from kbtui.corpus.atomic import discard_unfinished_write, flush_folder, write_atomically
 from kbtui.corpus.history import History
 from kbtui.model.changes import ChangeSet, FileChange
 from kbtui.model.errors import EditRefusedError, UnavailableError
@@ -31,19 +31,26 @@ class Writer:
                 self._roll_back_pending()
                 for change in changes.changes:
                     self._check(change)
+                    if not changes.undoes:
+                        self._check_place(change)
                 entry = self._apply(changes)
                 if not undoable:
                     self._history.forget(entry)
         except OSError as error:
             where = self._layout.relative(Path(error.filename)) if error.filename else None
             cause = f"{where}: {error.strerror}" if where else error.strerror
-            raise UnavailableError(f"nothing was changed, as writing failed ({cause})") from error
+            outcome = (
+                "the files already changed are put back by the next command"
+                if self._history.pending()
+                else "nothing was changed"
+            )
+            raise UnavailableError(f"writing failed ({cause}); {outcome}") from error
 
     def recover(self) -> None:
         """Takes back the changes of a process that died halfway through them."""
         if self._history.pending():
             # A live writer holds the lock, and will finish its own entry.
-            with suppress(BusyError), self._lock.held(0):
+            with suppress(BusyError, OSError), self._lock.held(0):
                 self._roll_back_pending()
 
     def _apply(self, changes: ChangeSet) -> str:
@@ -74,6 +81,14 @@ class Writer:
         is_rewrite = change.before is not None and change.after not in (None, change.before)
         if is_rewrite and not (file.stat().st_mode & stat.S_IWUSR and os.access(file, os.W_OK)):
             raise EditRefusedError(f"{source} is read-only")
+
+    def _check_place(self, change: FileChange) -> None:
+        """A linked document can be edited where it is, but no new file is made out there."""
+        if change.before is None or change.moved_from:
+            folder = (self._layout.root / change.path).parent.resolve()
+            homes = (self._layout.root, self._layout.tree_folder.resolve())
+            if not any(map(folder.is_relative_to, homes)):
+                raise EditRefusedError(f"{change.path} leads outside the base, through a link")
 
     @staticmethod
     def _is_allowed(change: FileChange) -> bool:
@@ -114,14 +129,17 @@ class Writer:
             self._roll_back(entry, changes)
 
     def _roll_back(self, entry: str, changes: ChangeSet) -> None:
-        """Touches only files that are just as the change left them."""
+        """Touches only files that are just as the change left them. It may be cut short too."""
+        root = self._layout.root
         for change in filter(self._is_allowed, reversed(changes.changes)):
-            now = self._content(change.path)
-            if change.moved_from is None:
-                if now == change.after != change.before:
-                    self._make(change.reversed())
-            elif now in (change.before, change.after) and self._content(change.moved_from) is None:
-                self._make(FileChange(change.moved_from, now, change.before, change.path))
+            discard_unfinished_write(root / change.path)
+            is_moved = change.moved_from and self._content(change.moved_from) is None
+            if change.moved_from and not is_moved:
+                continue
+            if self._content(change.path) == change.after != change.before:
+                self._make(FileChange(change.path, change.after, change.before))
+            if change.moved_from and self._content(change.path) == change.before:
+                self._rename(change.path, change.moved_from)
         self._history.abandon(entry)
 
     def _content(self, path: str) -> bytes | None:

@@ -16,7 +16,7 @@ from kbtui.model.errors import UnavailableError
 from kbtui.model.index import SyncReport
 from kbtui.model.progress import OnProgress
 from kbtui.ports.embedding import Embedder
-from kbtui.ports.locks import BusyError, Lock
+from kbtui.ports.locks import Lock
 from kbtui.ports.store import Publisher, Store, StoreResetError
 
 #: A search embeds this many changed cards by itself, and leaves more to a rebuild.
@@ -82,7 +82,7 @@ class Indexer:
         changed, embedded, notes = 0, 0, []
         try:
             changed = self.sync_cards(_MOMENT_SECONDS, on_progress)
-        except BusyError as error:
+        except (UnavailableError, OSError) as error:
             notes.append(f"{error}, so the latest changes may be missing")
         if not with_vectors:
             return SyncReport(changed, notes=tuple(notes))
@@ -90,7 +90,7 @@ class Indexer:
             self.vectors.fill_from_cache()
             if 0 < self.vectors.waiting_count() <= FEW_CARDS:
                 embedded = self.vectors.embed(self._waiting(on_progress), on_progress)
-        except UnavailableError as error:
+        except (UnavailableError, OSError) as error:
             notes.append(str(error))
         return SyncReport(changed, embedded, self.vectors.waiting_count(), tuple(notes))
 

@@ -1,11 +1,12 @@
 """Makes the cards of a document from its sections."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
 from kbtui.markup.card_fields import Report, read_card_fields
-from kbtui.markup.ids import first_free, slug
+from kbtui.markup.ids import slug
 from kbtui.markup.sections import Section
 from kbtui.markup.selectors import document_selectors, in_declared_shapes, merge_selectors
 from kbtui.model.documents import INBOX, Card, digest
@@ -35,7 +36,9 @@ class CardCutter:
         self._report = report
         self._offsets = [0, *accumulate(len(line) + 1 for line in lines)]
         self._selectors = document_selectors(parent.fields, schema)
-        self._headings_by_slug: dict[str, tuple[str | None, int]] = {}
+        self._slug_lines: dict[str, int] = {}
+        self._heading_lines: dict[str | None, int] = {}
+        self._repeats: Counter[str] = Counter()
 
     def cut(self, sections: Sequence[Section]) -> tuple[Card, ...]:
         cards: list[Card] = []
@@ -104,17 +107,19 @@ class CardCutter:
         )
 
     def _claim_slug(self, heading: str | None, line: int) -> str:
-        wanted = "intro" if heading is None else slug(heading)
-        given = first_free(wanted, self._headings_by_slug)
-        if given != wanted:
-            same = [at for other, at in self._headings_by_slug.values() if other == heading]
-            at = self._parent.body_line + (same[0] if same else self._headings_by_slug[wanted][1])
-            remedy = f"so this card's id ends in '#{given}'; reword one of them"
-            if same:
-                message = f"the heading '{heading}' is also on line {at}, {remedy}"
-                self._report(line, "error", "duplicate-heading", message)
-            else:
-                message = f"the card on line {at} already has the id '#{wanted}', {remedy}"
-                self._report(line, "warning", "id-collision", message)
-        self._headings_by_slug[given] = (heading, line)
+        wanted = given = "intro" if heading is None else slug(heading)
+        while given in self._slug_lines:
+            self._repeats[wanted] += 1
+            given = f"{wanted}-{self._repeats[wanted] + 1}"
+        remedy = f"so this card's id ends in '#{given}'; reword one of them"
+        if heading in self._heading_lines:
+            at = self._heading_lines[heading]
+            message = f"the heading '{heading}' is also on line {at}, {remedy}"
+            self._report(line, "error", "duplicate-heading", message)
+        elif given != wanted:
+            at = self._slug_lines[wanted]
+            message = f"the card on line {at} already has the id '#{wanted}', {remedy}"
+            self._report(line, "warning", "id-collision", message)
+        self._slug_lines[given] = self._parent.body_line + line
+        self._heading_lines.setdefault(heading, self._slug_lines[given])
         return given

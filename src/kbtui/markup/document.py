@@ -22,12 +22,16 @@ from kbtui.markup.sections import Section, split_sections
 from kbtui.markup.windows import cut_windows
 from kbtui.model.documents import INBOX, Document, text_at
 from kbtui.model.errors import MarkupError
+from kbtui.model.fields import Located
 from kbtui.model.problems import Problem, Severity
 from kbtui.model.schema import Schema
 from kbtui.model.spelling import did_you_mean
 from kbtui.model.textfile import as_lf
 
 MAX_CARDS = 5_000
+MAX_LINES = 200_000
+#: Characters of frontmatter and top heading, times the cards that each carry a copy of them.
+MAX_INHERITED = 20_000_000
 _HTML_TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 
 
@@ -48,8 +52,12 @@ def parse_document(
     located = read_frontmatter(parts)
     check_single_block(parts)
     body = unicodedata.normalize("NFC", as_lf(parts.body))
+    if body.count("\n") > MAX_LINES:
+        message = f"a document may have {MAX_LINES:,} lines at most; split it here"
+        raise MarkupError(parts.body_line + MAX_LINES, "too-large", message)
     lines = [line.rstrip(" \t") for line in body.split("\n")]
     sections = _sections(body, lines, parts.body_line)
+    _check_inherited(located, sections)
 
     check = FieldCheck(located, schema, path, today)
     problems = check.problems if parts.syntax else _no_frontmatter(parts, path, check)
@@ -96,6 +104,13 @@ def _sections(body: str, lines: Sequence[str], body_line: int) -> list[Section]:
     except MarkupError as error:
         raise MarkupError(error.line + body_line - 1, error.code, error.message) from None
     return sections
+
+
+def _check_inherited(located: Located, sections: Sequence[Section]) -> None:
+    top = max((len(section.heading) for section in sections if section.level == 1), default=0)
+    if (len(repr(located.value)) + top) * len(sections) > MAX_INHERITED:
+        message = "the frontmatter or top heading is too large for so many cards; split the file"
+        raise MarkupError(1, "too-large", message)
 
 
 def _check_conflicts(lines: Sequence[str], sections: Sequence[Section]) -> None:

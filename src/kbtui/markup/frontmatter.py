@@ -9,6 +9,7 @@ from kbtui.model.errors import EditRefusedError, MarkupError
 from kbtui.model.fields import FieldEdit, Located
 from kbtui.model.textfile import as_lf, line_end_of, split_lines
 
+MAX_FRONTMATTER = 500_000
 _BLANK = r"[ \t\u00a0]*"
 _END = r"(?:\r\n|\r|\n)"
 _OPENING = re.compile(rf"[\s\ufeff]*?(?:^|(?<=[\r\n\ufeff]))(-{{3,}}|\+\+\+){_BLANK}{_END}")
@@ -124,6 +125,9 @@ def is_conflict_marker(line: str) -> bool:
 
 
 def _read_front(parts: FileParts) -> Located:
+    if len(parts.front) > MAX_FRONTMATTER:
+        message = f"frontmatter may be {MAX_FRONTMATTER:,} characters at most"
+        raise MarkupError(1, "too-large", message)
     if "<<<<<<<" in parts.front or ">>>>>>>" in parts.front:
         for number, line in enumerate(as_lf(parts.front).split("\n"), 1):
             if is_conflict_marker(line):

@@ -1,6 +1,7 @@
 """Cuts a Markdown body at its top-level `#` and `##` headings."""
 
 import re
+from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
@@ -41,7 +42,8 @@ class Section:
     code_blocks: tuple[CodeBlock, ...] = ()
 
     def is_code(self, line: int) -> bool:
-        return any(block.start <= line < block.end for block in self.code_blocks)
+        before = bisect_right(self.code_blocks, line, key=lambda block: block.start)
+        return bool(before) and line < self.code_blocks[before - 1].end
 
 
 @cache

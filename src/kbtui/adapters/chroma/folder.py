@@ -9,19 +9,20 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from kbtui.adapters.chroma.client import open_client
 from kbtui.adapters.chroma.rows import document_of, metadata_of
+from kbtui.adapters.chroma.seal import Seal
 from kbtui.model.errors import KbError, UnavailableError
 from kbtui.model.index import PassageRow
 from kbtui.model.progress import Meter, OnProgress
 from kbtui.ports.locks import BusyError, Lock
 from kbtui.ports.store import Store
 
-_SEAL_FILE = "kbtui.seal"
 _SEAL_NOTE = "chroma.seal"
 _CHURN_NOTE = "chroma.churn"
 _BATCH = 1000
@@ -55,9 +56,9 @@ class ChromaFolder:
                 raise UnavailableError(f"cannot write the Chroma collection: {error}") from error
 
     @contextmanager
-    def collection(self) -> Iterator[Any]:
-        """For reading. Raises `BusyError` at once unless the collection equals the store."""
-        with self._lock.held(0):
+    def collection(self, patience: float = 0) -> Iterator[Any]:
+        """For reading. Raises `BusyError` unless the collection equals the store."""
+        with self._lock.held(patience):
             seal = self._intact_seal()
             if seal is None or not self._store.passages.is_published():
                 raise BusyError("the Chroma collection is behind the index")
@@ -68,6 +69,29 @@ class ChromaFolder:
                 collection = client.get_collection(self._name, embedding_function=None)
                 self._reader = (seal, client, collection)
             yield self._reader[2]
+            self._seal.trust_database()
+
+    def wrong_rows(self, patience: float) -> int:
+        """Counts the rows that are extra, missing or have another vector than the store's."""
+        import numpy as np
+
+        missing = 0
+        with self.collection(patience) as collection:
+            missing += abs(collection.count() - self._store.passages.count())
+            rows = self._store.passages.rows()
+            while batch := list(islice(rows, _BATCH)):
+                stored = collection.get([row.row_id for row in batch], include=["embeddings"])
+                vectors = dict(zip(stored["ids"], stored["embeddings"], strict=True))
+                own = (np.frombuffer(row.passage.vector, np.float32) for row in batch)
+                missing += sum(
+                    not np.allclose(vectors.get(row.row_id, 0), vector, atol=1e-4)
+                    for row, vector in zip(batch, own, strict=True)
+                )
+        return missing
+
+    def distrust(self) -> None:
+        """Has the next `publish` make the folder anew."""
+        self._seal.break_()
 
     def close(self) -> None:
         reader, self._reader = self._reader, None
@@ -82,7 +106,7 @@ class ChromaFolder:
         is_mostly_new = len(changed) >= passages.count()
         is_worn = churn > max(passages.count(), _LEAST_CHURN_TO_REFILL)
         refill = self._intact_seal() is None or is_mostly_new or is_worn
-        (folder / _SEAL_FILE).unlink(missing_ok=True)
+        self._seal.break_()
         if refill and folder.exists():
             shutil.rmtree(folder)
         meter = Meter(on_progress, "publishing", passages.count() if refill else len(changed))
@@ -98,11 +122,15 @@ class ChromaFolder:
             while batch := list(islice(rows, _BATCH)):
                 _add(collection, batch)
                 meter.advance(len(batch))
-        self._seal(max(changed.values(), default=0), 0 if refill else churn)
+        self._finish(max(changed.values(), default=0), 0 if refill else churn)
 
-    def _seal(self, published_up_to: int, churn: int) -> None:
+    @cached_property
+    def _seal(self) -> Seal:
+        return Seal(self._locate())
+
+    def _finish(self, published_up_to: int, churn: int) -> None:
         token = os.urandom(8).hex()
-        (self._locate() / _SEAL_FILE).write_text(f"{token} {self._name} {self._sizes()}")
+        self._seal.make(f"{token} {self._name}")
         with self._store.writing():
             self._store.passages.mark_published(published_up_to)
             self._store.set_note(_SEAL_NOTE, token)
@@ -110,19 +138,7 @@ class ChromaFolder:
 
     def _intact_seal(self) -> str | None:
         token = self._store.note(_SEAL_NOTE)
-        try:
-            found = (self._locate() / _SEAL_FILE).read_text()
-            sealed_token, name, sizes = found.split(" ")
-            # Files may grow when someone's own code opens them, but never shrink or vanish.
-            is_whole = self._sizes() >= int(sizes)
-        except (OSError, ValueError):
-            return None
-        return token if (sealed_token, name) == (token, self._name) and is_whole else None
-
-    def _sizes(self) -> int:
-        folder = self._locate()
-        files = (folder / "chroma.sqlite3", *folder.glob("*/*"))
-        return sum(file.stat().st_size for file in files)
+        return token if self._seal.holds(f"{token} {self._name}") else None
 
 
 def _add(collection: Any, rows: list[PassageRow]) -> None:

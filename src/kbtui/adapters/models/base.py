@@ -12,7 +12,7 @@ from kbtui.config.index import EmbeddingSettings
 from kbtui.model.documents import digest
 from kbtui.model.errors import KbError, UnavailableError
 from kbtui.model.index import Vectors
-from kbtui.model.progress import OnProgress
+from kbtui.model.progress import OnProgress, ignore_progress
 
 _DEFAULT_MODEL_DIMENSIONS = 384
 
@@ -45,8 +45,7 @@ class LocalEmbedder(ABC):
 
     def fetch(self, on_progress: OnProgress) -> None:
         if self._weights() is None:
-            self._files.download(self._files_to_download(self._files.listing()), on_progress)
-            self._folder()
+            self._download(on_progress)
 
     def window(self) -> int:
         prefix = self._conventions().passage_prefix
@@ -82,6 +81,10 @@ class LocalEmbedder(ABC):
     @abstractmethod
     def _embed(self, texts: Sequence[str]) -> Vectors: ...
 
+    def _download(self, on_progress: OnProgress) -> None:
+        self._files.download(self._files_to_download(self._files.listing()), on_progress)
+        self._folder()
+
     def _folder(self) -> Path:
         folder = self._files.folder()
         if folder is None or self._weights() is None:
@@ -103,12 +106,15 @@ class LocalEmbedder(ABC):
                     self._loaded[part] = self._load(load)
         return self._loaded[part]
 
-    def _load(self, load: Callable[[], Any]) -> Any:
+    def _load(self, load: Callable[[], Any], may_repair: bool = True) -> Any:
         try:
             return load()
         except KbError:
             raise
         except Exception as error:
+            if may_repair and self._files.discard_damaged():
+                self._download(ignore_progress)
+                return self._load(load, may_repair=False)
             cause = str(error).strip().partition("\n")[0]
             raise UnavailableError(
                 f"the model {self.name} in {self._files.folder()} cannot be loaded: {cause}"

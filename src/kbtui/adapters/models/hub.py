@@ -1,5 +1,6 @@
 """Finds a model's files on this machine, and downloads those that are missing."""
 
+import hashlib
 import io
 import os
 import threading
@@ -61,6 +62,16 @@ class ModelFiles:
         )
         return digest(repr(files))
 
+    def discard_damaged(self) -> bool:
+        """Deletes cached files that do not match the digest that they are named by."""
+        folder = None if self._own_folder else self.folder()
+        links = [file for file in folder.rglob("*") if file.is_symlink()] if folder else []
+        damaged = [link for link in links if not _is_whole(link.resolve())]
+        for link in damaged:
+            link.resolve().unlink(missing_ok=True)
+            link.unlink()
+        return bool(damaged)
+
     def listing(self) -> list[str]:
         """The repository's files. One short try, so that being offline is told at once."""
         if self._own_folder:
@@ -95,6 +106,18 @@ class ModelFiles:
         return UnavailableError(
             f"the model {self._model} is not on this machine and cannot be downloaded ({cause})"
         )
+
+
+def _is_whole(blob: Path) -> bool:
+    """A large file is named by its SHA-256, and a small one as git names it."""
+    if not blob.exists():
+        return False
+    if len(blob.name) not in (40, 64):
+        return True
+    is_large = len(blob.name) == 64
+    hasher = hashlib.sha256() if is_large else hashlib.sha1(b"blob %d\0" % blob.stat().st_size)
+    with blob.open("rb") as stream:
+        return hashlib.file_digest(stream, lambda: hasher).hexdigest() == blob.name
 
 
 def use_thread_lock_for_tqdm() -> None:

@@ -64,6 +64,16 @@ class Database:
             with connection:
                 yield connection
 
+    def heal(self) -> bool:
+        """Reads every page, and throws the file away if one is damaged. True if it did."""
+        try:
+            if self.value("PRAGMA quick_check(1)") == "ok":
+                return False
+        except StoreResetError:
+            return True
+        self._discard()
+        return True
+
     def close(self) -> None:
         self._local = threading.local()
 

@@ -55,5 +55,8 @@ class SqliteVectorCache:
                 [(model, key, json.dumps(cut)) for key, cut in cuts.items()],
             )
 
+    def heal(self) -> bool:
+        return self._database.heal()
+
     def close(self) -> None:
         self._database.close()

@@ -1,0 +1,118 @@
+"""Checks everything that a base depends on, and remakes derived data that is damaged."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+from kbtui.api.core import Core
+from kbtui.api.index import Index
+from kbtui.api.journal import Journal
+from kbtui.model.errors import CancelledError, KbError
+from kbtui.model.health import Check, Verdict
+from kbtui.model.progress import OnProgress, ignore_progress
+from kbtui.model.terminal import counted
+from kbtui.ports.locks import BusyError
+
+_Finding: TypeAlias = tuple[Verdict, str]
+
+_LOW_DISK_BYTES = 200_000_000
+_PATIENCE_SECONDS = 10
+
+
+class Health:
+    def __init__(self, core: Core, journal: Journal) -> None:
+        self._core = core
+        self._journal = journal
+
+    def check(self, on_progress: OnProgress = ignore_progress) -> list[Check]:
+        """It changes no document, and embeds no card."""
+        return list(self._checks(on_progress))
+
+    def _checks(self, on_progress: OnProgress) -> Iterator[Check]:
+        steps: dict[str, Callable[[], _Finding]] = {
+            "disk": self._disk,
+            "changes": self._unfinished_changes,
+            "index": self._databases,
+            "documents": lambda: self._documents(on_progress),
+            "model": self._model,
+            "vectors": self._vectors,
+            "chroma": lambda: self._chroma(on_progress),
+            "journal": self._journal_file,
+        }
+        for name, step in steps.items():
+            try:
+                yield Check(name, *step())
+            except CancelledError:
+                raise
+            except BusyError as error:
+                yield Check(name, "warning", f"not checked: {error}")
+            except (KbError, OSError) as error:
+                yield Check(name, "failed", str(error))
+
+    def _disk(self) -> _Finding:
+        layout = self._core.layout
+        free = shutil.disk_usage(self._core.state("")).free
+        if free < _LOW_DISK_BYTES:
+            return "warning" if free else "failed", f"only {free / 1e6:.0f} MB are free"
+        if not os.access(layout.tree_folder, os.W_OK):
+            return "warning", f"the base is read-only; its index is in {layout.state_folder}"
+        return "ok", f"{free / 1e9:.1f} GB free"
+
+    def _unfinished_changes(self) -> _Finding:
+        if pending := self._core.history.pending():
+            return "warning", f"'{pending[0][1].label}' is under way, or could not be taken back"
+        return "ok", "no change to files is unfinished"
+
+    def _databases(self) -> _Finding:
+        core = self._core
+        healed = {"the index": core.store.database.heal(), "the vector cache": core.cache.heal()}
+        damaged = " and ".join(name for name, was_damaged in healed.items() if was_damaged)
+        return ("repaired", f"{damaged}: damaged, and made anew") if damaged else ("ok", "sound")
+
+    def _documents(self, on_progress: OnProgress) -> _Finding:
+        self._core.indexer.sync_cards(_PATIENCE_SECONDS, on_progress)
+        stats = Index(self._core).stats()
+        indexed = f"{counted(stats.document_count, 'document')} indexed"
+        if stats.skipped or stats.error_count:
+            faults = f"{len(stats.skipped):,} skipped, {counted(stats.error_count, 'error')}"
+            return "warning", f"{indexed}, {faults}; see `kbtui validate`"
+        return "ok", indexed
+
+    def _model(self) -> _Finding:
+        embedder = self._core.embedder
+        if embedder.fingerprint() is None:
+            return "warning", f"{embedder.name} is not here, or not whole; `kbtui rebuild` gets it"
+        return "ok", f"{embedder.name} runs, with {len(embedder.embed_query('test'))} dimensions"
+
+    def _vectors(self) -> _Finding:
+        vectors = self._core.indexer.vectors
+        vectors.fill_from_cache()
+        if waiting := vectors.waiting_count():
+            return "warning", f"{counted(waiting, 'card')} to embed; run `kbtui rebuild`"
+        return "ok", "every card has its vectors"
+
+    def _chroma(self, on_progress: OnProgress) -> _Finding:
+        chroma = self._core.chroma
+        was_sound = chroma.is_current() and not chroma.wrong_rows(_PATIENCE_SECONDS)
+        if not was_sound:
+            if chroma.is_current():
+                chroma.distrust()
+            chroma.publish(_PATIENCE_SECONDS, on_progress)
+            if wrong := chroma.wrong_rows(_PATIENCE_SECONDS):
+                return "failed", f"{counted(wrong, 'row')} still wrong; delete .kbtui/index"
+        rows = f"{counted(self._core.store.passages.count(), 'row')}, each with its vector"
+        return ("ok", rows) if was_sound else ("repaired", f"was behind or damaged; now {rows}")
+
+    def _journal_file(self) -> _Finding:
+        health = self._journal.health()
+        if health.state == "damaged":
+            self._journal.database()
+            told = "; ".join(self._journal.take_notes())
+            return "failed", told or f"{health.path} is damaged: {health.detail}"
+        if health.state in ("newer", "unavailable"):
+            return "failed", f"{health.path} is {health.state}: {health.detail}"
+        parts = [f"{counted(sum(health.rows.values()), 'row')}" if health.rows else "not begun"]
+        parts += [f"backed up in {health.backup}"] * bool(health.backup)
+        parts += [f"also kept: {', '.join(health.set_aside)}"] * bool(health.set_aside)
+        return "ok", "; ".join(parts)

@@ -1,0 +1,38 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from kbtui.cli.options import with_session
+from kbtui.cli.session import Session
+from kbtui.model.health import Check
+from kbtui.model.terminal import one_line
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_STYLES = {"ok": "green", "repaired": "cyan", "warning": "yellow", "failed": "bold red"}
+
+
+@click.command("doctor")
+@with_session
+def command(session: Session) -> int:
+    """Check the disk, documents, index, model and journal, and remake damaged derived data."""
+    with session.progress() as on_progress:
+        checks = session.base.health.check(on_progress)
+    is_ok = all(check.verdict != "failed" for check in checks)
+    value = {"ok": is_ok, "checks": list(map(vars, checks))}
+    session.result(value, lambda console: _render(console, checks))
+    return 0 if is_ok else 1
+
+
+def _render(console: "Console", checks: list[Check]) -> None:
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table.grid(padding=(0, 2))
+    for check in checks:
+        verdict = Text(check.verdict, _STYLES[check.verdict])
+        table.add_row(
+            verdict, Text(check.name, "bold"), Text(one_line(check.message), overflow="fold")
+        )
+    console.print(table)

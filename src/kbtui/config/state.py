@@ -1,0 +1,59 @@
+"""Chooses and prepares the folder for what kbtui keeps beside the documents."""
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from kbtui.model.documents import digest
+
+STATE_FOLDER = ".kbtui"
+VECTOR_CACHE = "vectors.db"
+_ORIGIN = "origin"
+
+
+def usable_state_folder(root: Path) -> Path:
+    own = root / STATE_FOLDER
+    # A link may have come with a clone, and could lead anywhere.
+    if not own.is_symlink() and os.access(own if own.exists() else root, os.W_OK):
+        if own.is_dir():
+            with suppress(OSError):
+                _make_own(own)
+        return own
+    from platformdirs import user_cache_path
+
+    # A base that cannot be written to is still searched, with an index kept elsewhere.
+    elsewhere = user_cache_path("kbtui") / digest(str(root))[:16]
+    if not elsewhere.exists():
+        with suppress(OSError):
+            prepare(elsewhere)
+            shutil.copyfile(own / VECTOR_CACHE, elsewhere / VECTOR_CACHE)
+    return elsewhere
+
+
+def prepare(folder: Path) -> None:
+    ignore = folder / ".gitignore"
+    if not (ignore.exists() and ignore.stat().st_size):
+        folder.mkdir(parents=True, exist_ok=True)
+        _make_own(folder)
+        ignore.write_text("*\n")
+
+
+def _make_own(folder: Path) -> None:
+    """Disarms a folder that was made somewhere else, and came with a clone or an archive.
+
+    Its links could steer a write out of the base, and its unfinished changes would be acted on.
+    """
+    origin, identity = folder / _ORIGIN, str(folder.stat().st_ino)
+    if origin.is_file() and not origin.is_symlink() and origin.read_bytes() == identity.encode():
+        return
+    for parent, folders, files in os.walk(folder):
+        for entry in (Path(parent, name) for name in (*folders, *files)):
+            if entry.is_symlink():
+                entry.unlink()
+    for entry in folder.glob("history/undo/*.pending"):
+        entry.rename(entry.with_suffix(".foreign"))
+    # In one step, or another process starting now could take the folder for a foreign one.
+    fresh = origin.with_suffix(f".{os.getpid()}")
+    fresh.write_text(identity)
+    fresh.replace(origin)
