@@ -1,22 +1,37 @@
 """Picks a front end, and only then imports it."""
 
+import os
 import sys
+from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from kbtui.api.base import KnowledgeBase
 
 
-def _open_app(root: Path | None, document: str | None) -> int:
+def _open_app(root: Path | None, document: str | None, settings: Mapping[str, str]) -> int:
     from kbtui.tui import pause_collecting
 
     pause_collecting()
+    from kbtui.config.load import variable_name
     from kbtui.tui.launch import launch
 
+    # As variables, the flags hold for whichever base the app ends up opening.
+    os.environ.update({variable_name(tuple(key.split("."))): v for key, v in settings.items()})
     return launch(root, document)
+
+
+def _serve_mcp(base: "KnowledgeBase") -> None:
+    from kbtui.mcp.server import serve
+
+    serve(base)
 
 
 def main() -> None:
     from kbtui.cli.main import run
 
-    sys.exit(run(sys.argv[1:], _open_app))
+    sys.exit(run(sys.argv[1:], _open_app, _serve_mcp))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Cited answers, and the evidence for callers who have a model of their own."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date
 from urllib.parse import urlsplit
@@ -23,8 +23,11 @@ KEY_VARIABLE = "KBTUI_GENERATOR_KEY"
 
 
 class Answers:
-    def __init__(self, core: Core) -> None:
+    """`record` hears of every answer. Evaluation gives none, so that its runs leave no trace."""
+
+    def __init__(self, core: Core, record: Callable[[Answer], object] | None = None) -> None:
         self._core = core
+        self._record = record
 
     def ask(
         self,
@@ -51,7 +54,7 @@ class Answers:
             on_progress=on_progress,
         )
         try:
-            generator = generator or self._generator()
+            generator = generator or self.generator()
         except UnavailableError as error:
             search = replace(search, notes=(*search.notes, f"{error}; quoting instead"))
         answerer = Answerer(
@@ -59,7 +62,10 @@ class Answers:
             core.settings.answers.min_support,
             core.settings.generator.allow_restricted,
         )
-        return answerer.answer(text, search, generator)
+        answer = answerer.answer(text, search, generator)
+        if self._record and text.strip():
+            self._record(answer)
+        return answer
 
     def context(
         self, result: SearchResult, *, budget: int | None = None, with_restricted: bool = True
@@ -80,7 +86,8 @@ class Answers:
         except UnsupportedError as error:
             raise KbError(f"the answer is not supported: {error}") from None
 
-    def _generator(self) -> Generator | None:
+    def generator(self) -> Generator | None:
+        """The one in the settings. Raises `UnavailableError` if the user has not agreed to it."""
         settings = self._core.settings.generator
         if not settings.url:
             return None

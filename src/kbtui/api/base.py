@@ -18,12 +18,17 @@ from kbtui.model.schema import Schema
 if TYPE_CHECKING:
     from kbtui.api.answers import Answers
     from kbtui.api.buffers import Buffers
+    from kbtui.api.candidates import Candidates
     from kbtui.api.completion import Completion
     from kbtui.api.documents import Documents
     from kbtui.api.edits import Edits
     from kbtui.api.evaluation import Evaluation
+    from kbtui.api.health import Health
     from kbtui.api.inbox import Inbox
     from kbtui.api.index import Index
+    from kbtui.api.insights import Insights
+    from kbtui.api.journal import Journal
+    from kbtui.api.learning import Learning
     from kbtui.api.preview import Preview
     from kbtui.api.search import Search
 
@@ -34,8 +39,9 @@ class KnowledgeBase:
     It may be used from several threads, and beside other processes on the same base.
     """
 
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Core, channel: str = "library") -> None:
         self._core = core
+        self._channel = channel
 
     @classmethod
     def open(
@@ -44,10 +50,12 @@ class KnowledgeBase:
         *,
         settings: Mapping[str, object] | None = None,
         today: Callable[[], date] = date.today,
+        channel: str = "library",
     ) -> Self:
         """`root` defaults to the nearest base at or above the working directory.
 
         `settings` has dotted names, and overrides `kbtui.toml` and the environment.
+        `channel` names the front end in the query log.
         """
         folder = find_root(Path.cwd()) if root is None else Path(root).expanduser().resolve()
         if not folder.is_dir():
@@ -55,7 +63,7 @@ class KnowledgeBase:
         loaded = load_settings(folder, settings)
         core = Core(Layout.of(folder, loaded.documents), loaded, today)
         core.writer.recover()
-        return cls(core)
+        return cls(core, channel)
 
     @classmethod
     def create(
@@ -63,6 +71,7 @@ class KnowledgeBase:
     ) -> ChangeSet:
         """Adds the files that a base lacks, and returns them."""
         from kbtui.corpus.founding import plan_base
+        from kbtui.journal.file import retire_backup
 
         folder = Path(root).expanduser().resolve()
         if folder.exists() and not folder.is_dir():
@@ -71,6 +80,9 @@ class KnowledgeBase:
         layout = Layout.of(folder, loaded.documents)
         changes = plan_base(layout, sample)
         if not dry_run:
+            if not any(folder.glob("*")):
+                # It is from an earlier base in this place, and would be restored into this one.
+                retire_backup(folder)
             folder.mkdir(parents=True, exist_ok=True)
             Core(layout, loaded, date.today).writer.apply(changes, undoable=False)
         return changes
@@ -137,7 +149,7 @@ class KnowledgeBase:
     def answers(self) -> "Answers":
         from kbtui.api.answers import Answers
 
-        return Answers(self._core)
+        return Answers(self._core, self.journal.record_answer)
 
     @cached_property
     def evaluation(self) -> "Evaluation":
@@ -151,13 +163,49 @@ class KnowledgeBase:
 
         return Inbox(self._core)
 
+    @cached_property
+    def journal(self) -> "Journal":
+        from kbtui.api.journal import Journal
+
+        return Journal(self._core, self._channel)
+
+    @cached_property
+    def learning(self) -> "Learning":
+        from kbtui.api.learning import Learning
+
+        return Learning(self._core, self.journal, self.candidates)
+
+    @cached_property
+    def candidates(self) -> "Candidates":
+        from kbtui.api.candidates import Candidates
+
+        return Candidates(self._core, self.journal, self.inbox)
+
+    @cached_property
+    def insights(self) -> "Insights":
+        from kbtui.api.insights import Insights
+
+        return Insights(self._core, self.journal)
+
     def apply(self, changes: ChangeSet) -> None:
         """Makes all of the changes or none. `edits.undo()` plans taking them back."""
         self._core.writer.apply(changes)
 
+    @cached_property
+    def health(self) -> "Health":
+        from kbtui.api.health import Health
+
+        return Health(self._core, self.journal)
+
+    def take_notes(self) -> list[str]:
+        """What the journal has had to say since the last call, such as that it was restored."""
+        return self.journal.take_notes() if "journal" in vars(self) else []
+
     def close(self) -> None:
         if "preview" in vars(self):
             self.preview.close()
+        if "journal" in vars(self):
+            self.journal.back_up()
         self._core.close()
 
     def __enter__(self) -> Self:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import TypeAlias
@@ -11,11 +11,11 @@ import click
 
 from kbtui.cli import commands
 from kbtui.cli.options import common_options
-from kbtui.cli.session import Session
+from kbtui.cli.session import ServeMcp, Session
 from kbtui.model.errors import KbError, UnavailableError
 from kbtui.model.spelling import did_you_mean
 
-OpenApp: TypeAlias = Callable[[Path | None, str | None], int]
+OpenApp: TypeAlias = Callable[[Path | None, str | None, Mapping[str, str]], int]
 
 _INTERRUPTED = 130
 _EXAMPLES = """\b
@@ -65,14 +65,14 @@ def build(open_app: OpenApp) -> click.Group:
             return 0
         if headless or session.as_json:
             raise click.UsageError("name a command; `kbtui --help` lists them")
-        return open_app(session.root, document)
+        return open_app(session.root, document, session.settings)
 
     return kbtui
 
 
-def run(arguments: Sequence[str], open_app: OpenApp) -> int:
+def run(arguments: Sequence[str], open_app: OpenApp, serve_mcp: ServeMcp | None = None) -> int:
     # Known before parsing, so that a usage error is reported in the form asked for.
-    session = Session(as_json="--json" in arguments)
+    session = Session("--json" in arguments, serve_mcp)
     try:
         status = build(open_app).main(arguments, "kbtui", standalone_mode=False, obj=session)
         sys.stdout.flush()

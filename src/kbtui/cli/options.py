@@ -17,10 +17,18 @@ def _keep_in_session(context: click.Context, option: click.Parameter, value: obj
         setattr(context.obj, option.name, value)
 
 
+def _keep_as_setting(context: click.Context, option: click.Parameter, value: str | None) -> None:
+    if value is not None and context.obj:
+        context.obj.settings[f"journal.{option.name}"] = value
+
+
 def common_options(function: Decorated) -> Decorated:
     """These may stand before or after the command's name."""
     kept: dict[str, Any] = {"expose_value": False, "callback": _keep_in_session}
+    setting: dict[str, Any] = {"expose_value": False, "callback": _keep_as_setting}
     for option in (
+        click.option("--user", metavar="NAME", help="Who acts. By default, git's user.", **setting),
+        click.option("--org", metavar="NAME", help="Whose part of the journal to use.", **setting),
         click.option("--debug", is_flag=True, help="Show a traceback on failure.", **kept),
         click.option("--json", "as_json", is_flag=True, help="Print one JSON value.", **kept),
         click.option(

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from kbtui.cli.progress import progress_display
 from kbtui.model.progress import OnProgress
@@ -17,10 +17,15 @@ if TYPE_CHECKING:
 
     from kbtui.api.base import KnowledgeBase
 
+ServeMcp: TypeAlias = Callable[["KnowledgeBase"], None]
+
 
 class Session:
-    def __init__(self, as_json: bool) -> None:
+    def __init__(self, as_json: bool, serve_mcp: ServeMcp | None = None) -> None:
         self.as_json = as_json
+        self.serve_mcp = serve_mcp
+        #: Settings given as flags, by dotted name.
+        self.settings: dict[str, str] = {}
         self.root: Path | None = None
         self.debug = False
         self._has_printed = False
@@ -30,7 +35,7 @@ class Session:
     def base(self) -> "KnowledgeBase":
         from kbtui.api.base import KnowledgeBase
 
-        return KnowledgeBase.open(self.root)
+        return KnowledgeBase.open(self.root, settings=self.settings, channel="cli")
 
     @cached_property
     def _console(self) -> "Console":
@@ -51,6 +56,9 @@ class Session:
         self._has_printed = True
         print(json.dumps(value), flush=True)
 
+    def raw(self, text: str) -> None:
+        sys.stdout.write(text)
+
     def warn(self, *messages: str) -> None:
         """Says each thing once."""
         for message in messages:
@@ -70,3 +78,4 @@ class Session:
     def close(self) -> None:
         if "base" in vars(self):
             self.base.close()
+            self.warn(*self.base.take_notes())

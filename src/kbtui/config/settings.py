@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from kbtui.config.app import AppSettings
 from kbtui.config.index import EmbeddingSettings, IndexSettings
 from kbtui.config.ingest import IngestSettings, PdfMarkdownSettings
+from kbtui.config.journal import InsightsSettings, JournalSettings
 from kbtui.config.schema import SchemaSettings
 from kbtui.config.search import (
     AnswerSettings,
@@ -27,4 +28,6 @@ class Settings:
     generator: GeneratorSettings = field(default_factory=GeneratorSettings)
     ingest: IngestSettings = field(default_factory=IngestSettings)
     pdf_markdown: PdfMarkdownSettings = field(default_factory=PdfMarkdownSettings)
+    journal: JournalSettings = field(default_factory=JournalSettings)
+    insights: InsightsSettings = field(default_factory=InsightsSettings)
     app: AppSettings = field(default_factory=AppSettings)

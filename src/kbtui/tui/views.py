@@ -39,6 +39,7 @@ VIEWS = (
     ViewEntry("inbox", "Inbox", "f6"),
     ViewEntry("ask", "Ask", "f7"),
     ViewEntry("eval", "Eval", "f8"),
+    ViewEntry("insights", "Insights", "f9"),
 )
 
 

@@ -65,7 +65,14 @@ def command(
         return run_batch(session, lambda *asked: _json(ask(*asked)), empty)
     answer = ask(" ".join(words), True)
     warn_of_skipped(session)
-    session.result(_json(answer), lambda console: _render(console, answer))
+
+    def render(console: "Console") -> None:
+        _render(console, answer)
+        if session.base.settings.journal.log:
+            how = f"kbtui feedback {answer.suggestion_id[:8]} accept|reject [--text FINAL]"
+            console.print(f"\nDid it help? {how}", style="dim", soft_wrap=True)
+
+    session.result(_json(answer), render)
     return 0
 
 

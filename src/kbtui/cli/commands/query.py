@@ -41,7 +41,7 @@ def command(
     if (batch and words) or not (batch or words or filters):
         raise click.UsageError("give either a question or --batch")
 
-    def search(text: str, sync: bool) -> tuple[SearchResult, WhyNot | None]:
+    def search(text: str, sync: bool, is_meant: bool = True) -> tuple[SearchResult, WhyNot | None]:
         with session.progress() as on_progress:
             result = session.base.search.query(
                 text,
@@ -54,10 +54,13 @@ def command(
                 on_progress=on_progress,
             )
         session.warn(*result.notes)
+        if is_meant and (text or not batch):
+            session.base.journal.record_search(result, text)
         return result, session.base.search.why_not(result, why_not) if why_not else None
 
     if batch:
-        search("?", True)  # A faulty --filter is one usage error, not a failure on every line.
+        # A faulty --filter is one usage error, not a failure on every line.
+        search("?", True, is_meant=False)
         warn_of_skipped(session)
         empty = {"results": [], "held_back": 0}
         return run_batch(session, lambda *asked: _json(*search(*asked), explain), empty)

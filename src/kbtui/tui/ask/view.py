@@ -10,8 +10,10 @@ from textual.content import Content
 from textual.widgets import Input, Static
 
 from kbtui.model.answers import QUOTATION, Answer
+from kbtui.model.journal import Verdict
 from kbtui.model.terminal import one_line
 from kbtui.tui.ask.drawing import Reference, answer_content, reference_lines, references_of
+from kbtui.tui.ask.judging import Judging
 from kbtui.tui.dialogs.explanation import Explanation
 from kbtui.tui.views import View
 from kbtui.tui.widgets.completing_input import PlainInput
@@ -27,9 +29,14 @@ class AskView(View):
         "generator in the settings and then checked against them. Where the evidence is weak "
         "there is no answer, only the reason and the nearest cards.\n\n"
         "Deprecated, expired and inbox cards are never cited. key:value narrows, as in search.\n\n"
-        "Enter on a source, its digit, or a click on its number opens it at the quoted line."
+        "Enter on a source, its digit, or a click on its number opens it at the quoted line.\n\n"
+        "Accept, reject or correct the answer, and Insights will know which documents help. What a "
+        "correction adds to the base waits in the inbox as a candidate."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("a", "judge('accepted')", "Accept", id="ask_accept", tooltip="Accept this answer"),
+        Binding("r", "judge('rejected')", "Reject", id="ask_reject", tooltip="Reject this answer"),
+        Binding("c", "correct", "Correct", id="ask_correct", tooltip="Write the right answer"),
         Binding("escape,ctrl+f", "new_question", "New question", id="ask_new", key_display="esc"),
         Binding("ctrl+y", "explain", "Explain", id="ask_explain", tooltip="Explain this search"),
         *(Binding(str(number), f"open_source({number})", show=False) for number in range(1, 10)),
@@ -38,7 +45,9 @@ class AskView(View):
     def __init__(self) -> None:
         super().__init__()
         self.answer: Answer | None = None
+        self.base.journal.channel = "app"
         self._job = self.kb_app.jobs.new()
+        self._judging = Judging(self.kb_app, self._judged)
         self._question = PlainInput(placeholder="Ask in your own words, then press enter")
         self._text = Static(muted("The answer appears here, with a source for each statement."))
         self._text.auto_links = False
@@ -80,11 +89,29 @@ class AskView(View):
         self._answer_pane.border_subtitle = Content(one_line(" · ".join(parts)))
         self._sources.border_title = "Nearest cards" if answer.abstained else "Sources"
         self._sources.show(references_of(answer), 0)
-        if self._sources.items:
-            self._sources.border_subtitle = "enter opens"
-            # Unless the next question is already being typed.
-            if self._question.value.strip() == answer.question:
-                self.set_focus(self._sources)
+        self._sources.border_subtitle = "enter opens" if self._sources.items else None
+        # Unless the next question is already being typed.
+        if self._question.value.strip() == answer.question:
+            self.set_focus(self._sources if self._sources.items else self._answer_pane)
+        self.refresh_bindings()
+
+    def _judged(self, answer: Answer, outcome: Content) -> None:
+        if answer is self.answer:
+            self._text.update(answer_content(answer) + Content("\n\n") + outcome)
+            self._answer_pane.scroll_end(animate=False)
+        else:
+            self.notify(outcome.plain, markup=False)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return self.answer is not None or action not in ("judge", "correct")
+
+    def action_judge(self, verdict: Verdict) -> None:
+        if self.answer:
+            self._judging.judge(self.answer, verdict)
+
+    async def action_correct(self) -> None:
+        if self.answer:
+            await self._judging.correct(self.answer)
 
     @on(Rows.Chosen)
     async def _open(self, message: Rows.Chosen) -> None:

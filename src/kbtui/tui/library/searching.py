@@ -40,6 +40,8 @@ class Searching:
         self._job = app.jobs.new(delay=0.06)
         self._explaining = app.jobs.new()
         self._shown: tuple[str, Mode, bool] | None = None
+        #: The result on show, until it is logged.
+        self._unlogged: SearchResult | None = None
         self._when_shown: Callable[[Hit], object] | None = None
 
     def search(self) -> None:
@@ -64,6 +66,11 @@ class Searching:
             self._when_shown = act
         elif pane.current:
             preferences.remember_search(self._base.layout, pane.text)
+            # Only acting on a hit tells a finished question from a half-typed one.
+            if self._unlogged:
+                self._base.journal.channel = "app"
+                self._base.journal.record_search(self._unlogged, pane.text, opened=True)
+                self._unlogged = None
             act(pane.current)
 
     def add_test_query(self, hit: Hit) -> None:
@@ -133,6 +140,8 @@ class Searching:
         ]
         empty = " ".join(("No card matches; ctrl+l switches the mode.", *result.notes))
         self.pane.show(found.hits, " · ".join(filter(None, notes)), empty, asked != self._shown)
+        if asked != self._shown or self._unlogged:
+            self._unlogged = result
         self._shown = asked
         if self._when_shown:
             self.with_hit(self._when_shown)

@@ -1,0 +1,121 @@
+"""How well repeats, conflicts, known text and like questions are told apart, with the real model.
+
+    python -m benchmarks.learning DATA
+
+DATA has `answers/squad` and `retrieval/aws-400`. Their sentences and questions were written by
+people; `learning_pairs.yaml` is model-written.
+"""
+
+import itertools
+import json
+import random
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from datetime import date
+from pathlib import Path
+
+import yaml
+
+from kbtui import KnowledgeBase
+from kbtui.api.comparing import comparer_of
+from kbtui.learning import gaps, masking, rules
+from kbtui.learning.novelty import Novelty
+from kbtui.learning.wording import SAME, Comparer, Wording, differ_in_subject
+from kbtui.markup.statements import statements_of
+
+
+def lines(file: Path) -> list[dict]:
+    return [json.loads(line) for line in file.read_bytes().splitlines()]
+
+
+def share(name: str, outcomes: list) -> None:
+    counts = ", ".join(
+        f"{key} {n} ({n / len(outcomes):.0%})" for key, n in Counter(outcomes).most_common()
+    )
+    print(f"{name}, {len(outcomes)}: {counts}")
+
+
+def relation(comparer: Comparer, one: str, other: str) -> str:
+    ours, theirs = Wording(one), Wording(other)
+    if comparer.clashes(ours, theirs):
+        return "conflict"
+    is_same = comparer.closeness(ours, theirs) >= SAME and not differ_in_subject(ours, theirs)
+    return "repeat" if is_same else "separate"
+
+
+def repeats(comparer: Comparer, paragraphs: list[dict]) -> None:
+    facts = yaml.safe_load(Path(__file__).with_name("learning_pairs.yaml").read_text("utf-8"))
+    for name, key in (
+        ("paraphrases", "again"),
+        ("contradictions", "deny"),
+        ("other facts", "other"),
+    ):
+        share(name, [relation(comparer, each[key], each["say"]) for each in facts])
+    said = ([s.text for s in statements_of(each["text"])] for each in paragraphs)
+    pairs = [pair for sentences in said for pair in itertools.pairwise(sentences)]
+    share("neighbouring SQuAD sentences", [relation(comparer, *pair) for pair in pairs])
+
+
+def questions(comparer: Comparer, folder: Path) -> None:
+    """Two questions on one paragraph with the same answer mostly ask the same."""
+    homes = dict(line.split("\t")[:2] for line in (folder / "qrels.tsv").read_text().splitlines())
+    by_paragraph = defaultdict(list)
+    for each in lines(folder / "queries.jsonl"):
+        by_paragraph[homes[each["_id"]]].append((each["text"], each["metadata"]["answers"][0]))
+    pairs = defaultdict(list)
+    for own in by_paragraph.values():
+        for (one, answer), (other, its) in itertools.combinations(own, 2):
+            if answer == its:
+                pairs["questions with one answer"].append((one, other))
+    for (home, own), (next_home, others) in itertools.pairwise(sorted(by_paragraph.items())):
+        if home.partition("#")[0] == next_home.partition("#")[0]:
+            pairs["questions on two paragraphs of one article"].append((own[0][0], others[0][0]))
+    for name, found in pairs.items():
+        worded = [(Wording(one), Wording(other)) for one, other in found]
+        joined = (
+            comparer.closeness(*pair) >= gaps.SAME_QUESTION and not differ_in_subject(*pair)
+            for pair in worded
+        )
+        share(name, ["one gap" if each else "two gaps" for each in joined])
+
+
+def novelty(base: KnowledgeBase, comparer: Comparer, data: Path, paragraphs: list[dict]) -> None:
+    """The base has every other paragraph, and the pages that answer the AWS questions."""
+    aws = data / "retrieval/aws-400"
+    homes = dict(line.split("\t")[:2] for line in (aws / "qrels.tsv").read_text().splitlines())
+    pages = [each for each in lines(aws / "corpus.jsonl") if each["_id"] in homes.values()]
+    for number, each in enumerate((*paragraphs[::2], *pages)):
+        (base.root / f"{number}.md").write_text(f"# {each['title']}\n\n{each['text']}", "utf-8")
+    base.index.sync_keywords()
+    base.index.sync_vectors()
+    judge = Novelty(base._core.indexes, comparer, date.today, True)
+
+    def outcome(text: str, about: str) -> str:
+        found = [judge.examine(each, about) for each in statements_of(text)]
+        is_known = all(each.said_by for each in found)
+        return "known" if is_known else "conflict" if any(e.clashes for e in found) else "new"
+
+    absent = [(s.text, p["title"]) for p in paragraphs[1::2] for s in statements_of(p["text"])]
+    share("sentences the base lacks", [outcome(*e) for e in random.Random(1).sample(absent, 150)])
+    answers = [(each["metadata"]["answer"], each["text"]) for each in lines(aws / "queries.jsonl")]
+    share("people's answers from AWS pages in the base", [outcome(*each) for each in answers])
+
+
+def main(data: Path) -> None:
+    paragraphs = lines(data / "answers/squad/corpus.jsonl")
+    sentences = [s.text for each in paragraphs for s in statements_of(each["text"])]
+    share(
+        "SQuAD sentences", ["kept" if rules.sort_statements(s)[0] else "skipped" for s in sentences]
+    )
+    share("SQuAD sentences", ["intact" if masking.mask(s) == s else "masked" for s in sentences])
+    with tempfile.TemporaryDirectory() as folder, KnowledgeBase.open(folder) as base:
+        base._core.embedder.fetch(lambda _: None)
+        comparer = comparer_of(base._core, print)
+        repeats(comparer, paragraphs)
+        questions(comparer, data / "answers/squad")
+        novelty(base, comparer, data, paragraphs)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

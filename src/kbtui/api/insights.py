@@ -1,0 +1,135 @@
+"""How the base is used, what it lacks, and what to fix next."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, time, timedelta
+
+from kbtui.api.comparing import comparer_of
+from kbtui.api.core import Core
+from kbtui.api.edits import Edits
+from kbtui.api.journal import Journal
+from kbtui.config.journal import MOST_DAYS
+from kbtui.journal.usage import Sums
+from kbtui.learning.duplicates import disagreements
+from kbtui.learning.fixes import Disagreement, review_queue
+from kbtui.learning.gaps import cluster
+from kbtui.learning.masking import mask
+from kbtui.learning.rules import title_for
+from kbtui.model.changes import ChangeSet
+from kbtui.model.documents import INBOX, Card, Document, text_at, validity_flags
+from kbtui.model.errors import UsageError
+from kbtui.model.filters import IN_INBOX, Not
+from kbtui.model.insights import Day, Gap, InsightsReport, Usage
+from kbtui.model.progress import OnProgress, ignore_progress
+from kbtui.model.textfile import TextFile
+
+#: The most asked this many wordings are clustered into gaps.
+MOST_MISSES = 300
+_TWINS = 0.7
+_COUNTED_FIELDS = ("type", "status", "confidence")
+
+
+class Insights:
+    def __init__(self, core: Core, journal: Journal) -> None:
+        self._core = core
+        self._journal = journal
+        #: The filed cards and the disagreements among them, as of a generation of the index.
+        self._kept: tuple[str, Mapping[str, Card], Sequence[Disagreement]] = ("", {}, ())
+
+    def report(
+        self, days: int = 30, *, sync: bool = True, on_progress: OnProgress = ignore_progress
+    ) -> InsightsReport:
+        """For today and the days before it, by UTC."""
+        core, sums = self._core, self._sums(days)
+        notes = list(core.indexer.sync_quickly(True, on_progress).notes if sync else ())
+        with sums.database.reading():
+            documents, cards = sums.usage()
+            titles, trend, weeks = sums.ever_used(), sums.days(), sums.weeks()
+            misses = sums.misses(MOST_MISSES)
+        usage = {each.kb_id: each for each in documents}
+        filed, disputes = self._filed(usage)
+        if core.indexer.vectors.waiting_count():
+            notes.append(
+                "cards without vectors are not checked for disagreements; run `kbtui rebuild`"
+            )
+        owners = {file.kb_id: file for file in core.store.files.summaries() if not file.skipped}
+
+        def named(each: Usage) -> Usage:
+            file, card = owners.get(each.kb_id), filed.get(each.chunk_id or "")
+            title = file.title if file else titles.get(each.kb_id, each.kb_id)
+            if each.chunk_id:
+                title = card.context if card else f"{title} › {each.chunk_id.rpartition('#')[2]}"
+            path, line = file.path if file else None, card.line_start if card else None
+            return replace(each, title=title, path=path, line=line)
+
+        firsts = list({card.doc_id: card for card in filed.values()}.values())
+        files = [file for file in owners.values() if file.category != INBOX]
+        unused = (file for file in files if file.kb_id not in titles and file.kb_id not in usage)
+        return InsightsReport(
+            days=days,
+            documents=tuple(map(named, documents)),
+            cards=tuple(map(named, cards)),
+            never_used=tuple(Usage(f.kb_id or "", None, f.title, f.path) for f in unused),
+            trend=tuple(trend),
+            candidates=tuple(weeks),
+            base={
+                name: dict(Counter(getattr(file, name) or "(none)" for file in files).most_common())
+                for name in _COUNTED_FIELDS
+            },
+            gaps=tuple(cluster(misses, comparer_of(core, notes.append))),
+            review_queue=tuple(
+                review_queue(firsts, usage, disputes, core.today(), core.settings.insights)
+            ),
+            notes=tuple(dict.fromkeys(notes)),
+        )
+
+    def days_of(self, kb_id: str, days: int = 30) -> list[Day]:
+        """One document's uses, day by day."""
+        return self._sums(days).days_of(kb_id)
+
+    def draft_for(self, gap: Gap, *, with_case: bool = True) -> ChangeSet:
+        """A draft in the inbox, first in the set, and a test case that it must be found by."""
+        edits, question = Edits(self._core), mask(gap.question)
+        kind = next(iter(edits.types() if self._has_fixed_types() else ()), "note")
+        changes = edits.new(kind, title_for(question, question), folder=INBOX)
+        [new] = changes.changes
+        draft = self._core.corpus.parse(new.path, TextFile.decode(new.after or b"").text)
+        if not (with_case and isinstance(draft, Document)):
+            return changes
+        return replace(changes, changes=(new, *self.case_for(gap, draft.kb_id).changes))
+
+    def case_for(self, gap: Gap, kb_id: str) -> ChangeSet:
+        """A test case, for a gap that an existing document ought to fill."""
+        return Edits(self._core).add_test_query(mask(gap.question), kb_id)
+
+    def _has_fixed_types(self) -> bool:
+        spec = self._core.schema.field("type")
+        return bool(spec and spec.choices)
+
+    def _sums(self, days: int) -> Sums:
+        if not 1 <= days <= MOST_DAYS:
+            raise UsageError(f"days must be from 1 to {MOST_DAYS:,}")
+        now = self._journal.now()
+        since = datetime.combine(now.date() - timedelta(days - 1), time())
+        return Sums(self._journal.database(), self._journal.org, since, now)
+
+    def _filed(
+        self, usage: Mapping[str, Usage]
+    ) -> tuple[Mapping[str, Card], Sequence[Disagreement]]:
+        core, store = self._core, self._core.store
+        with store.reading():
+            if self._kept[0] == (generation := store.generation()):
+                return self._kept[1:]
+            cards = store.cards.get(
+                store.cards.ids_matching(Not(IN_INBOX), store.cards.count() + 1)
+            )
+            passages = store.passages.of_cards(cards) if core.indexer.vectors.is_usable() else {}
+        current = [
+            card for card in cards.values() if not validity_flags(card.metadata, core.today())
+        ]
+        current.sort(
+            key=lambda c: (c.doc_id in usage, text_at(c.metadata, "updated")), reverse=True
+        )
+        self._kept = (generation, cards, disagreements(current, passages, _TWINS))
+        return self._kept[1:]

@@ -1,0 +1,123 @@
+"""Feedback on answers, and what is learned from it."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, BinaryIO
+
+from kbtui.api.answers import Answers
+from kbtui.api.candidates import Candidates
+from kbtui.api.core import Core
+from kbtui.api.journal import Journal
+from kbtui.config.journal import LONGEST_NAME
+from kbtui.model.candidates import Proposal
+from kbtui.model.errors import UnavailableError, UsageError
+from kbtui.model.filters import fold
+from kbtui.model.journal import (
+    LONGEST_TEXT,
+    Asked,
+    BadLine,
+    Feedback,
+    LearnReport,
+    Lesson,
+    Verdict,
+    storable,
+)
+from kbtui.model.progress import Meter, OnProgress, ignore_progress
+
+if TYPE_CHECKING:
+    from kbtui.learning.learner import Learner
+
+
+class Learning:
+    def __init__(self, core: Core, journal: Journal, candidates: Candidates) -> None:
+        self._core = core
+        self._journal = journal
+        self._candidates = candidates
+
+    def feedback(
+        self,
+        suggestion_id: str,
+        verdict: Verdict,
+        *,
+        text: str | None = None,
+        user: str | None = None,
+        on_progress: OnProgress = ignore_progress,
+    ) -> Lesson:
+        """`text` is what was finally used. Each user has one word on a suggestion: their latest."""
+        from kbtui.learning.learner import record
+        from kbtui.learning.masking import mask
+
+        journal, text = self._journal, (text or "").strip()
+        user = storable(" ".join((user or "").split())) or journal.user
+        if len(text) > LONGEST_TEXT or len(user) > LONGEST_NAME:
+            raise UsageError(f"a text may have {LONGEST_TEXT:,} characters, a user {LONGEST_NAME}")
+        history = journal.history()
+        asked = history.suggestion(storable(suggestion_id.strip())) or self._unknown(suggestion_id)
+        given = Feedback(asked.suggestion_id, user, verdict, journal.now(), storable(mask(text)))
+        own = [e for e in history.feedback_on(asked.suggestion_id) if fold(e.user) == fold(user)]
+        if own and own[0].verdict == verdict and given.text in ("", own[0].text):
+            return Lesson("skipped", "this feedback was given before", own[0].candidate_id)
+        if verdict == "accepted" and text and fold(text) != fold(asked.answer):
+            lesson = self._learner(on_progress).learn(asked, given)
+        else:
+            lesson = Lesson("skipped", _nothing_new(asked, verdict))
+            record(history, journal.candidate_store(), given, lesson)
+        journal.back_up()
+        return lesson
+
+    def learn(self, stream: BinaryIO, on_progress: OnProgress = ignore_progress) -> LearnReport:
+        """Takes in accepted answers as JSON Lines. Each is committed alone, so a rerun resumes."""
+        from kbtui.learning.imports import read_answers
+
+        lines = list(read_answers(stream, self._journal.user, self._journal.now()))
+        answers = [each for each in lines if not isinstance(each, BadLine)]
+        lessons = {}
+        if answers:
+            learner = self._learner(on_progress)
+            meter = Meter(on_progress, "ingesting", len(answers), "answers")
+            for number, asked, given in answers:
+                lessons[number] = learner.learn(asked, given, is_import=True)
+                meter.advance(1)
+            self._journal.back_up()
+        return LearnReport(lessons, tuple(each for each in lines if isinstance(each, BadLine)))
+
+    def _unknown(self, suggestion_id: str) -> Asked:
+        hint = "`kbtui log` lists them" if self._core.settings.journal.log else "journal.log is off"
+        org = self._journal.org
+        raise UsageError(f"the organisation '{org}' has no suggestion '{suggestion_id}'; {hint}")
+
+    def _learner(self, on_progress: OnProgress) -> "Learner":
+        from kbtui.api.comparing import comparer_of
+        from kbtui.learning.learner import Learner
+        from kbtui.learning.novelty import Novelty
+        from kbtui.learning.repeats import Repeats
+
+        core, journal, store = self._core, self._journal, self._candidates.store()
+        for note in core.indexer.sync_quickly(True, on_progress).notes:
+            journal.tell(note)
+        comparer = comparer_of(core, journal.tell)
+        has_vectors = core.indexer.vectors.waiting_count() < core.store.cards.count()
+        novelty = Novelty(core.indexes, comparer, core.today, has_vectors)
+        repeats = Repeats(store, comparer, core.embedder.fingerprint())
+        return Learner(journal.history(), store, novelty, repeats, self._describe)
+
+    def _describe(self, proposal: Proposal) -> Proposal | str:
+        from kbtui.learning.describing import described
+
+        proposal = self._candidates.classified(proposal)
+        try:
+            generator = Answers(self._core).generator()
+        except UnavailableError as error:
+            return replace(
+                proposal, reasoning=f"{proposal.reasoning} Written by rules, as {error}."
+            )
+        return (
+            described(proposal, generator, self._candidates.categories()) if generator else proposal
+        )
+
+
+def _nothing_new(asked: Asked, verdict: Verdict) -> str:
+    if verdict == "rejected":
+        return "nothing is learned from a rejection, but the question counts as a gap"
+    if asked.answer:
+        return "the answer came from the base"
+    return "the question was declined; give the text that answered it"

@@ -1,0 +1,139 @@
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from kbtui.cli.changes import render_changes
+from kbtui.cli.options import dry_run_option, with_session
+from kbtui.cli.session import Session
+from kbtui.model.candidates import STATUSES, Candidate
+from kbtui.model.journal import Feedback, timestamp
+from kbtui.model.terminal import counted, one_line, printable
+from kbtui.model.triage import Approve, Decision, Merge, Reject
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+@click.group("candidates")
+def command() -> None:
+    """Review what was learned from accepted answers. The start of an ID is enough."""
+
+
+@command.command("list")
+@click.option(
+    "--status", type=click.Choice((*STATUSES, "all"), case_sensitive=False), default="all"
+)
+@click.option(
+    "--sort",
+    default="quality",
+    metavar="FIELD",
+    help="quality, acceptances, novelty, users, recency, or a field of the JSON.",
+)
+@with_session
+def list_candidates(session: Session, status: Any, sort: str) -> int:
+    """Candidates with the parts of their quality: the pending first, and the best of those."""
+    found = session.base.candidates.all(None if status == "all" else status, sort)
+    session.result([each.to_json() for each in found], lambda console: _list(console, found))
+    return 0
+
+
+@command.command("show")
+@click.argument("name", metavar="ID")
+@with_session
+def show(session: Session, name: str) -> int:
+    """One candidate, with each accepted answer that speaks for it."""
+    candidate, evidence = session.base.candidates.get(name), session.base.candidates.evidence(name)
+    listed = [{**vars(each), "created_at": timestamp(each.created_at)} for each in evidence]
+    value = {**candidate.to_json(), "evidence": listed}
+    session.result(value, lambda console: _show(console, candidate, evidence))
+    return 0
+
+
+@command.command("approve")
+@click.argument("name", metavar="ID")
+@click.option("--to", "folder", metavar="FOLDER", help="In the tree. By default, its category.")
+@click.option("--replaces", metavar="ID", help="An older document, which becomes deprecated.")
+@dry_run_option
+@with_session
+def approve(
+    session: Session, name: str, folder: str | None, replaces: str | None, dry_run: bool
+) -> int:
+    """Publish a candidate as a document, and index it."""
+    session.base.index.sync(with_vectors=False)
+    older = session.base.inbox.filed(replaces) if replaces else None
+    return _decide(session, Approve(name, folder, replaces=older), dry_run)
+
+
+@command.command("reject")
+@click.argument("name", metavar="ID")
+@click.option("--reason", required=True, help="Kept, and given when a paraphrase is turned away.")
+@with_session
+def reject(session: Session, name: str, reason: str) -> int:
+    """Turn a candidate down, and its paraphrases with it."""
+    return _decide(session, Reject(name, reason), False)
+
+
+@command.command("merge")
+@click.argument("name", metavar="ID")
+@click.option("--into", required=True, metavar="ID", help="A candidate, or a document's kb_id.")
+@dry_run_option
+@with_session
+def merge(session: Session, name: str, into: str, dry_run: bool) -> int:
+    """Add a candidate's evidence to another candidate, or its text to a document."""
+    session.base.index.sync(with_vectors=False)
+    return _decide(session, Merge(name, into), dry_run)
+
+
+def _decide(session: Session, decision: Decision, dry_run: bool) -> int:
+    changes = session.base.candidates.decide(decision, dry_run=dry_run)
+    candidate = session.base.candidates.get(decision.key)
+
+    def render(console: "Console") -> None:
+        if changes.changes or dry_run:
+            render_changes(console, changes, dry_run)
+        if not dry_run:
+            console.print(one_line(f"“{candidate.title}” is {_state(candidate)}."))
+
+    diff = {"diff": changes.diff()} if dry_run else {}
+    session.result({**candidate.to_json(), "changed": changes.paths, **diff}, render)
+    return 0
+
+
+def _state(candidate: Candidate) -> str:
+    if candidate.status == "rejected":
+        return f"rejected: {candidate.rejection_reason}"
+    if candidate.status == "merged":
+        return (
+            f"merged into {candidate.published_document_id or (candidate.merged_into_id or '')[:8]}"
+        )
+    published = candidate.published_document_id
+    return f"approved as {published}" if published else candidate.status
+
+
+def _list(console: "Console", candidates: Sequence[Candidate]) -> None:
+    if not candidates:
+        console.print("No candidates. They come from `kbtui feedback --text` and `kbtui learn`.")
+    for each in candidates:
+        _heading(console, each)
+
+
+def _heading(console: "Console", each: Candidate) -> None:
+    from rich.text import Text
+
+    title = (one_line(each.title), "bold" if each.status == "pending" else "")
+    console.print(Text.assemble((each.id[:8], "cyan"), f" {each.quality_score:>3}  ", title))
+    users = counted(each.unique_users_count, "user")
+    state = f"{_state(each)} · accepted {each.acceptance_count}× by {users} · {each.category}"
+    lines = [(state, "dim"), *([(str(each.quality), "dim")] * (each.status == "pending"))]
+    lines += [(f"conflict: {c}", "yellow") for c in each.conflicts if each.status == "pending"]
+    for text, style in lines:
+        console.print(" " * 14 + one_line(text), style=style, soft_wrap=True)
+
+
+def _show(console: "Console", candidate: Candidate, evidence: Sequence[Feedback]) -> None:
+    _heading(console, candidate)
+    console.print(f"\n{printable(candidate.content)}\n")
+    console.print(one_line(f"{candidate.reasoning} Tags: {', '.join(candidate.tags)}"), style="dim")
+    for each in evidence:
+        console.print(one_line(f"{each.created_at:%Y-%m-%d} {each.user}: {each.text}"))

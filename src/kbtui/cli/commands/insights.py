@@ -1,0 +1,122 @@
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from kbtui.cli.options import no_sync_option, with_session
+from kbtui.cli.session import Session
+from kbtui.markup.charts import rate_text, sparkline, trend_text
+from kbtui.model.insights import InsightsReport, Usage
+from kbtui.model.journal import timestamp
+from kbtui.model.terminal import counted, one_line, printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_ROWS = 10
+_FEW = 5
+
+
+@click.command("insights")
+@click.option("--days", type=int, default=30, metavar="N", help="How far back to look. 30.")
+@click.option("--cards", "by_card", is_flag=True, help="List cards instead of documents.")
+@no_sync_option
+@with_session
+def command(session: Session, days: int, by_card: bool, no_sync: bool) -> int:
+    """Show which documents help, which questions go unanswered, and what to fix next."""
+    with session.progress() as on_progress:
+        report = session.base.insights.report(days, sync=not no_sync, on_progress=on_progress)
+    session.warn(*report.notes)
+    session.result(_json(report), lambda console: _render(console, report, by_card))
+    return 0
+
+
+def _json(report: InsightsReport) -> dict[str, Any]:
+    return {
+        "days": report.days,
+        "documents": list(map(_usage_json, report.documents)),
+        "cards": list(map(_usage_json, report.cards)),
+        "most_helpful": [each.kb_id for each in report.most_helpful],
+        "least_helpful": [each.kb_id for each in report.least_helpful],
+        "never_used": [each.kb_id for each in report.never_used],
+        "gaps": [
+            {
+                **vars(gap),
+                "question": gap.question,
+                "demand": gap.demand,
+                "last_asked": timestamp(gap.last_asked),
+            }
+            for gap in report.gaps
+        ],
+        "trend": [{**vars(each), "day": each.day.isoformat()} for each in report.trend],
+        "candidates": [{**vars(each), "week": each.week.isoformat()} for each in report.candidates],
+        "base": report.base,
+        "review_queue": [
+            {**vars(fix), "reasons": list(map(vars, fix.reasons))} for fix in report.review_queue
+        ],
+    }
+
+
+def _usage_json(usage: Usage) -> dict[str, Any]:
+    rate = usage.acceptance_rate
+    value = {name: each for name, each in vars(usage).items() if name != "chunk_id" or each}
+    return {**value, "acceptance_rate": rate and round(rate, 4), "sample_size": usage.sample_size}
+
+
+def _render(console: "Console", report: InsightsReport, by_card: bool) -> None:
+    asked, declined, accepted, rejected = (
+        sum(getattr(day, name) for day in report.trend)
+        for name in ("asked", "declined", "accepted", "rejected")
+    )
+    console.print(f"{counted(asked, 'question')} in {counted(report.days, 'day')}", style="bold")
+    if asked:
+        console.print(f"  {sparkline([day.asked for day in report.trend], 60)}", style="cyan")
+        console.print(f"  {declined:,} declined · {accepted:,} accepted · {rejected:,} rejected")
+    _usage_table(console, report.cards if by_card else report.documents)
+    weeks = [each for each in report.candidates if each.created or each.approved or each.rejected]
+    sections = {
+        "Most helpful": [f"{rate_text(e):>11}  {e.title}" for e in report.most_helpful[:_FEW]],
+        "Least helpful": [f"{rate_text(e):>11}  {e.title}" for e in report.least_helpful[:_FEW]],
+        "Gaps": [f"{gap.demand:>3}×  {gap.question}" for gap in report.gaps],
+        "Fix next": [
+            f"{fix.kb_id}: {'; '.join(each.detail for each in fix.reasons)}"
+            for fix in report.review_queue
+        ],
+        "Never used": [each.kb_id for each in report.never_used],
+        "Candidates by week": [
+            f"{each.week}  {each.created} created, "
+            f"{each.approved} approved, {each.rejected} rejected"
+            for each in reversed(weeks)
+        ],
+        "The base": [
+            f"{name:11} " + ", ".join(f"{value} {count:,}" for value, count in counts.items())
+            for name, counts in report.base.items()
+            if counts
+        ],
+    }
+    for title, lines in sections.items():
+        if lines:
+            console.print(f"\n{title}", style="bold")
+        shown = _FEW if title == "Never used" else _ROWS
+        for line in lines[:shown]:
+            console.print(
+                f"  {printable(line)}".replace("\n", " "), no_wrap=True, overflow="ellipsis"
+            )
+        if lines[shown:]:
+            console.print(f"  and {len(lines) - shown:,} more; --json has them all", style="dim")
+
+
+def _usage_table(console: "Console", usages: Sequence[Usage]) -> None:
+    from rich.table import Column, Table
+
+    numbers = (
+        Column(name, justify="right") for name in ("uses", "accepted", "similarity", "trend")
+    )
+    table = Table("Most used", *numbers, box=None, pad_edge=False)
+    for each in usages[:_ROWS]:
+        title = f"  {one_line(each.title)}{'' if each.path else ' (deleted)'}"
+        figures = (f"{each.times_used:,}", rate_text(each), str(each.avg_similarity))
+        table.add_row(title, *figures, trend_text(each))
+    if usages:
+        console.print()
+        console.print(table)

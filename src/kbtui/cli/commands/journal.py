@@ -1,0 +1,72 @@
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from kbtui.cli.options import with_session
+from kbtui.cli.session import Session
+from kbtui.config.journal import MOST_DAYS
+from kbtui.model.errors import UsageError
+from kbtui.model.terminal import counted, one_line
+
+
+@click.group("journal")
+def command() -> None:
+    """Look after the record of queries, feedback and candidates, which cannot be rebuilt."""
+
+
+@command.command("export")
+@click.argument(
+    "file", type=click.Path(path_type=Path, dir_okay=False, allow_dash=True), default="-"
+)
+@click.option("--all-orgs", is_flag=True, help="Every organisation, not only that of --org.")
+@with_session
+def export(session: Session, file: Path, all_orgs: bool) -> int:
+    """Write the journal as JSON Lines, to a new file or to standard output."""
+    journal = session.base.journal
+    if str(file) == "-":
+        if session.as_json:
+            raise UsageError("an export is many JSON values; with --json, name a file for it")
+        journal.export(session.raw, all_orgs=all_orgs)
+        return 0
+    if file.exists():
+        raise UsageError(f"{file} already exists; an export never overwrites")
+    with file.open("x", encoding="utf-8") as stream:
+        try:
+            count = journal.export(stream.write, all_orgs=all_orgs)
+            stream.flush()
+        except BaseException:
+            file.unlink()
+            raise
+    said = one_line(f"Wrote {counted(count, 'row')} to {file}.")
+    session.result({"exported": count, "path": str(file)}, lambda console: console.print(said))
+    return 0
+
+
+@command.command("import")
+@click.argument("file", type=click.File("rb"))
+@with_session
+def import_rows(session: Session, file: BinaryIO) -> int:
+    """Add the rows of an export that the journal lacks. Each keeps its organisation."""
+    report = session.base.journal.import_(file)
+    name = getattr(file, "name", "-")
+    session.warn(*(f"{name}: line {bad.line}: {bad.message}" for bad in report.bad_lines))
+    value = {"added": report.added, "known": report.known, "failed": [*map(vars, report.bad_lines)]}
+    said = f"Added {counted(report.added, 'row')}; the journal had {report.known:,} already."
+    session.result(value, lambda console: console.print(said))
+    return 1 if report.bad_lines else 0
+
+
+@command.command("prune")
+@click.option(
+    "--older-than", "days", type=click.IntRange(0, MOST_DAYS), required=True, metavar="DAYS"
+)
+@click.option("--dry-run", is_flag=True, help="Count, and delete nothing.")
+@with_session
+def prune(session: Session, days: int, dry_run: bool) -> int:
+    """Delete old log entries, suggestions and uses. Candidates and their evidence stay."""
+    counts = session.base.journal.prune(days, dry_run=dry_run)
+    listed = ", ".join(f"{count:,} from {table}" for table, count in counts.items())
+    said = f"{'Would delete' if dry_run else 'Deleted'} {listed}."
+    session.result({"pruned": counts}, lambda console: console.print(said))
+    return 0

@@ -1,0 +1,39 @@
+from typing import TYPE_CHECKING, BinaryIO
+
+import click
+
+from kbtui.cli.options import with_session
+from kbtui.cli.session import Session
+from kbtui.model.journal import Effect, LearnReport
+from kbtui.model.terminal import one_line
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_EFFECTS: dict[Effect, str] = {"created": "green", "merged": "cyan", "skipped": "dim"}
+
+
+@click.command("learn", epilog="A line is a JSON object: suggestion_id, question, text and user.")
+@click.argument("file", type=click.File("rb"), metavar="FILE.jsonl")
+@with_session
+def command(session: Session, file: BinaryIO) -> int:
+    """Learn from answers that were accepted in another tool. Each suggestion_id counts once."""
+    with session.progress() as on_progress:
+        report = session.base.learning.learn(file, on_progress)
+    name = getattr(file, "name", "-")
+    session.warn(*(f"{name}: line {bad.line}: {bad.message}" for bad in report.bad_lines))
+    value = {
+        **{str(effect): report.count(effect) for effect in _EFFECTS},
+        "lines": [{"line": line, **vars(lesson)} for line, lesson in report.lessons.items()],
+        "failed": list(map(vars, report.bad_lines)),
+    }
+    session.result(value, lambda console: _render(console, report))
+    return 1 if report.bad_lines else 0
+
+
+def _render(console: "Console", report: LearnReport) -> None:
+    for line, lesson in report.lessons.items():
+        text = f"{line:>4}  {lesson.effect:8} {one_line(lesson.reason)}"
+        console.print(text, style=_EFFECTS[lesson.effect], soft_wrap=True)
+    counts = ", ".join(f"{report.count(effect):,} {effect}" for effect in _EFFECTS)
+    console.print(counts + (f", {len(report.bad_lines):,} unreadable" if report.bad_lines else ""))

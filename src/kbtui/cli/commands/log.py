@@ -1,0 +1,56 @@
+from collections.abc import Sequence
+from datetime import UTC, date
+from typing import TYPE_CHECKING
+
+import click
+
+from kbtui.cli.options import Day, with_session
+from kbtui.cli.session import Session
+from kbtui.model.journal import LogEntry, timestamp
+from kbtui.model.terminal import one_line
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_SHOWN = 50
+_STYLES = {"accepted": "green", "rejected": "red", "declined": "yellow", "empty": "yellow"}
+
+
+@click.command("log")
+@click.option("--since", type=Day(), help="From the start of this day.")
+@click.option(
+    "-n",
+    "limit",
+    type=click.IntRange(1, 10**9),
+    metavar="N",
+    help=f"Only the latest N. {_SHOWN}, unless --json or --since is given.",
+)
+@with_session
+def command(session: Session, since: date | None, limit: int | None) -> int:
+    """Show what was searched and asked, oldest first."""
+    entries = session.base.journal.log(
+        since, limit or (None if since or session.as_json else _SHOWN)
+    )
+    value = [{**vars(each), "created_at": timestamp(each.created_at)} for each in entries]
+    session.result(value, lambda console: _render(console, entries))
+    return 0
+
+
+def _render(console: "Console", entries: Sequence[LogEntry]) -> None:
+    from rich.text import Text
+
+    if not entries:
+        console.print("The log is empty.")
+    for each in entries:
+        outcome = each.verdict if each.verdict and each.outcome == "answered" else each.outcome
+        line = Text.assemble(
+            (f"{each.created_at.replace(tzinfo=UTC).astimezone():%Y-%m-%d %H:%M} ", "dim"),
+            (
+                f"{one_line(each.suggestion_id or each.kind)[:8]:8} ",
+                "cyan" * bool(each.suggestion_id),
+            ),
+            (f"{one_line(outcome):8} ", _STYLES.get(outcome, "")),
+            one_line(each.question),
+            (f"  {one_line(each.user)}", "dim"),
+        )
+        console.print(line, soft_wrap=True)

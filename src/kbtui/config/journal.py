@@ -1,0 +1,42 @@
+"""The `[journal]` and `[insights]` settings."""
+
+from dataclasses import dataclass
+
+LONGEST_NAME = 200
+MOST_DAYS = 36_500
+
+
+@dataclass(frozen=True)
+class JournalSettings:
+    #: Off, no search or question is recorded, and so none can be given feedback.
+    log: bool = True
+    #: Entries older than this are pruned. 0 keeps them all.
+    keep_days: int = 0
+    #: Whether a copy is kept in the user's data folder.
+    backup: bool = True
+    org: str = "default"
+    #: By default git's user, else the login name.
+    user: str = ""
+
+    def __post_init__(self) -> None:
+        _check_days("keep_days", self.keep_days)
+        for name, value in (("org", self.org), ("user", self.user or "-")):
+            if not (value.strip() and value.isprintable() and len(value) <= LONGEST_NAME):
+                raise ValueError(f"{name} must be a name of 1 to {LONGEST_NAME} characters")
+
+
+@dataclass(frozen=True)
+class InsightsSettings:
+    #: A document not updated for this long is stale.
+    stale_days: int = 365
+    #: How long before its last day a document counts as expiring.
+    expiring_days: int = 30
+
+    def __post_init__(self) -> None:
+        _check_days("stale_days", self.stale_days)
+        _check_days("expiring_days", self.expiring_days)
+
+
+def _check_days(name: str, days: int) -> None:
+    if not 0 <= days <= MOST_DAYS:
+        raise ValueError(f"{name} must be from 0 to {MOST_DAYS:,}")

@@ -1,0 +1,173 @@
+"""Transactions on the journal, and bringing it to the current format."""
+
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from kbtui.journal.file import JournalFile, is_damage
+from kbtui.model.errors import UnavailableError
+from kbtui.ports.locks import Lock
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+
+_VERSION = sa.table("alembic_version", sa.column("version_num"))
+_PATIENCE_SECONDS = 120
+
+
+class NewerFormatError(UnavailableError):
+    """The journal was written by a later release, and is left as it is."""
+
+
+def known_formats(migrations: Path) -> list[str]:
+    """Read from the file names, since importing Alembic to ask it would slow every command."""
+    return sorted(each.name[:4] for each in migrations.glob("versions/[0-9]*.py"))
+
+
+class Database:
+    """`lock` guards what is done to the file as a whole, and `tell` hears of it."""
+
+    def __init__(
+        self,
+        file: JournalFile,
+        lock: Lock,
+        tell: Callable[[str], object],
+        migrations: Path = MIGRATIONS,
+    ) -> None:
+        self._file = file
+        self._lock = lock
+        self._tell = tell
+        self._migrations = migrations
+        self._formats = known_formats(migrations)
+        self._own = threading.local()
+        self._is_ready = False
+        self._is_backed_up = True
+        # A connection for each transaction, as the file may be replaced between two.
+        self._engine = sa.create_engine("sqlite://", creator=file.connect, poolclass=sa.NullPool)
+        sa.event.listen(self._engine, "begin", lambda each: each.exec_driver_sql("BEGIN"))
+
+    @property
+    def format(self) -> int:
+        return int(self._formats[-1])
+
+    def reading(self) -> AbstractContextManager[sa.Connection]:
+        """All that is read inside comes from one moment. It may nest, also in `writing`."""
+        return self._transaction(False)
+
+    def writing(self) -> AbstractContextManager[sa.Connection]:
+        """No other writer runs meanwhile, and all is kept or nothing. It may nest."""
+        return self._transaction(True)
+
+    def rows(self, query: sa.Executable) -> Sequence[Any]:
+        with self.reading() as connection:
+            return connection.execute(query).all()
+
+    def run(self, statement: sa.Executable) -> int:
+        """Returns the number of rows changed."""
+        with self.writing() as connection:
+            return connection.execute(statement).rowcount
+
+    def add_new(self, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> int:
+        """Adds the rows whose keys are not there yet, and counts them."""
+        with self.writing() as connection:
+            insert = sqlite.insert if connection.dialect.name == "sqlite" else postgresql.insert
+            adding = insert(table).on_conflict_do_nothing().returning(table.c.id)
+            return len(connection.execute(adding, rows).all()) if rows else 0
+
+    def back_up(self) -> None:
+        """If anything was written since the last time. A failure is told, not raised."""
+        if self._is_backed_up:
+            return
+        self._is_backed_up = True
+        try:
+            with self._lock.held(_PATIENCE_SECONDS):
+                self._file.back_up()
+        except (OSError, sqlite3.Error, UnavailableError) as error:
+            self._tell(f"the journal could not be backed up: {error}")
+
+    @contextmanager
+    def _transaction(self, writes: bool) -> Iterator[sa.Connection]:
+        if connection := getattr(self._own, "connection", None):
+            yield connection
+            return
+        try:
+            self._prepare()
+            with self._engine.begin() as connection:
+                if writes:
+                    self._take_turn(connection)
+                self._own.connection = connection
+                yield connection
+            self._is_backed_up &= not writes
+        except (sa.exc.DBAPIError, sqlite3.Error) as error:
+            cause = getattr(error, "orig", error)
+            if is_damage(cause) and self._heal():
+                raise UnavailableError(
+                    "the journal was damaged and is replaced; try again"
+                ) from None
+            raise UnavailableError(f"the journal cannot be used: {cause}") from error
+        finally:
+            self._own.connection = None
+
+    def _take_turn(self, connection: sa.Connection) -> None:
+        """Writing to the one version row locks out other writers, on any database."""
+        current = _VERSION.c.version_num == self._formats[-1]
+        touch = sa.update(_VERSION).where(current).values(version_num=self._formats[-1])
+        if not connection.execute(touch).rowcount:
+            self._is_ready = False
+            raise NewerFormatError("a newer kbtui has upgraded the journal meanwhile")
+
+    def _prepare(self) -> None:
+        if self._is_ready and not self._file.is_missing():
+            return
+        try:
+            found = None if self._file.is_missing() else self._stored_format()
+        except (sa.exc.DBAPIError, sqlite3.Error) as error:
+            if not (is_damage(getattr(error, "orig", error)) and self._heal()):
+                raise
+            found = None
+        if found != self._formats[-1]:
+            with self._lock.held(_PATIENCE_SECONDS):
+                for note in self._file.restore():
+                    self._tell(note)
+                self._migrate()
+        self._is_ready = True
+
+    def _heal(self) -> bool:
+        self._is_ready = False
+        with self._lock.held(_PATIENCE_SECONDS):
+            notes = self._file.replace_if_damaged()
+        for note in notes:
+            self._tell(note)
+        return bool(notes)
+
+    def _stored_format(self) -> str | None:
+        with self._engine.begin() as connection:
+            if not sa.inspect(connection).has_table(_VERSION.name):
+                return None
+            found: str | None = connection.scalar(sa.select(_VERSION.c.version_num))
+        if found is not None and found not in self._formats:
+            raise NewerFormatError(
+                f"the journal has format {found.lstrip('0')}, and this kbtui knows formats up to "
+                f"{self.format}; it is left untouched, so upgrade kbtui to use it"
+            )
+        return found
+
+    def _migrate(self) -> None:
+        found = self._stored_format()
+        if found == self._formats[-1]:
+            return
+        if found:
+            self._file.keep_before_migration(int(found))
+        from alembic import command
+        from alembic.config import Config
+
+        config = Config()
+        config.set_main_option("script_location", str(self._migrations).replace("%", "%%"))
+        with self._engine.begin() as connection:
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")

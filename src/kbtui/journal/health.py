@@ -1,0 +1,46 @@
+"""Looks the journal over without changing it."""
+
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from kbtui.journal.database import MIGRATIONS, known_formats
+from kbtui.journal.file import JOURNAL_FILE, JournalFile, is_damage
+from kbtui.journal.spool import Spool
+from kbtui.journal.tables import metadata
+from kbtui.model.journal import JournalHealth
+
+
+def health_of(file: JournalFile, spool: Spool) -> JournalHealth:
+    path = file.locate()
+    kept = tuple(sorted(map(str, path.parent.glob(f"{JOURNAL_FILE}.*"))))
+    health = JournalHealth(str(path), "absent", spooled_bytes=spool.size(), set_aside=kept)
+    if file.backup and file.has_backup():
+        when = datetime.fromtimestamp(file.backup.stat().st_mtime, UTC).replace(tzinfo=None)
+        health = replace(health, backup=str(file.backup), backed_up_at=when)
+    if file.is_missing():
+        return health
+    try:
+        with closing(file.connect()) as connection:
+            return _examined(connection, health)
+    except sqlite3.Error as error:
+        state = "damaged" if is_damage(error) else "unavailable"
+        return replace(health, state=state, detail=str(error))  # type: ignore[arg-type,unused-ignore]
+
+
+def _examined(connection: sqlite3.Connection, health: JournalHealth) -> JournalHealth:
+    [finding] = connection.execute("PRAGMA integrity_check(1)").fetchone()
+    if finding != "ok":
+        return replace(health, state="damaged", detail=finding)
+    [version] = connection.execute("SELECT max(version_num) FROM alembic_version").fetchone()
+    health = replace(health, format=int(version) if str(version).isdigit() else None)
+    if version not in known_formats(MIGRATIONS):
+        return replace(health, state="newer", detail="upgrade kbtui to use it")
+    names = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
+    rows = {
+        name: connection.execute(f"SELECT count(*) FROM {name}").fetchone()[0]
+        for name in metadata.tables
+        if name in names
+    }
+    return replace(health, state="sound", rows=rows)

@@ -1,0 +1,123 @@
+"""The query log, suggestions and their feedback, for one organisation."""
+
+import uuid
+from dataclasses import dataclass, fields
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from kbtui.journal.database import Database
+from kbtui.journal.entries import question_key
+from kbtui.journal.tables import kb_effectiveness, query_log, suggestions
+from kbtui.journal.tables import suggestion_feedback as feedback
+from kbtui.model.filters import fold
+from kbtui.model.journal import Asked, Feedback, LogEntry
+
+#: This much of the id of an `ask` is enough to name it.
+SHORT_ID = 8
+
+
+@dataclass(frozen=True)
+class History:
+    database: Database
+    org: str
+
+    def log(self, since: datetime | None, limit: int | None) -> list[LogEntry]:
+        """The latest entries, oldest first."""
+        same = sa.and_(
+            suggestions.c.organization_id == query_log.c.organization_id,
+            suggestions.c.suggestion_id == query_log.c.suggestion_id,
+        )
+        query = (
+            sa.select(query_log, query_log.c.user_name.label("user"), suggestions.c.verdict)
+            .outerjoin(suggestions, same)
+            .where(self._own(query_log), query_log.c.created_at >= (since or datetime.min))
+            .order_by(query_log.c.created_at.desc())
+            .limit(limit)
+        )
+        names = [each.name for each in fields(LogEntry)]
+        rows = reversed(self.database.rows(query))
+        return [LogEntry(*(getattr(row, name) for name in names)) for row in rows]
+
+    def suggestion(self, name: str) -> Asked | None:
+        """By its id, or by the start of it."""
+        column = suggestions.c.suggestion_id
+        query = sa.select(column, suggestions.c.question, suggestions.c.answer)
+        query = query.where(self._own(suggestions)).limit(2)
+        found = self.database.rows(query.where(column == name))
+        if not found and len(name) >= SHORT_ID:
+            begins = column.startswith(name, autoescape=True)
+            found = self.database.rows(query.where(begins, suggestions.c.origin == "ask"))
+        return Asked(*found[0]) if len(found) == 1 else None
+
+    def add_imported(self, asked: Asked, user: str, now: datetime) -> None:
+        row = {
+            **self._new_row(now),
+            **vars(asked),
+            "origin": "import",
+            "user_name": user,
+            "question_key": question_key(asked.question),
+            "abstained": False,
+        }
+        self.database.add_new(suggestions, [row])
+
+    def feedback_on(self, suggestion_id: str) -> list[Feedback]:
+        return self._feedback(feedback.c.suggestion_id == suggestion_id)
+
+    def evidence_for(self, candidate_id: str) -> list[Feedback]:
+        return self._feedback(feedback.c.candidate_id == candidate_id)
+
+    def put_feedback(self, given: Feedback) -> None:
+        """It replaces the same user's earlier word, and becomes the suggestion's verdict."""
+        key, id_ = fold(given.user), given.suggestion_id
+        row = {
+            **self._new_row(given.created_at),
+            "suggestion_id": id_,
+            "user_name": given.user,
+            "user_key": key,
+            "verdict": given.verdict,
+            "final_text": given.text,
+            "candidate_id": given.candidate_id,
+            "similarity": given.similarity,
+            "note": given.note,
+        }
+        earlier = (self._own(feedback), feedback.c.suggestion_id == id_, feedback.c.user_key == key)
+        with self.database.writing():
+            self.database.run(sa.delete(feedback).where(*earlier))
+            self.database.run(sa.insert(feedback).values(row))
+            for table in (suggestions, kb_effectiveness):
+                rows = sa.update(table).where(self._own(table), table.c.suggestion_id == id_)
+                self.database.run(rows.values(verdict=given.verdict))
+
+    def has_entries_before(self, cutoff: datetime) -> bool:
+        old = sa.select(query_log.c.id).where(self._own(query_log), query_log.c.created_at < cutoff)
+        return bool(self.database.rows(old.limit(1)))
+
+    def prune(self, cutoff: datetime, dry_run: bool) -> dict[str, int]:
+        """Counts by table what is older. Candidates and the evidence for them stay."""
+        conditions = {
+            table: [self._own(table), table.c.created_at < cutoff]
+            for table in (query_log, suggestions, feedback, kb_effectiveness)
+        }
+        conditions[feedback].append(feedback.c.candidate_id.is_(None))
+        counts = {}
+        with self.database.writing():
+            for table, old in conditions.items():
+                counts[table.name] = self.database.rows(sa.select(sa.func.count()).where(*old))[0][
+                    0
+                ]
+                if not dry_run:
+                    self.database.run(sa.delete(table).where(*old))
+        return counts
+
+    def _feedback(self, which: sa.ColumnElement[bool]) -> list[Feedback]:
+        names = ("suggestion_id", "user_name", "verdict", "created_at", "final_text")
+        columns = (feedback.c[name] for name in (*names, "candidate_id", "similarity", "note"))
+        query = sa.select(*columns).where(self._own(feedback), which)
+        return [Feedback(*row) for row in self.database.rows(query.order_by(feedback.c.created_at))]
+
+    def _new_row(self, now: datetime) -> dict[str, object]:
+        return {"id": str(uuid.uuid4()), "organization_id": self.org, "created_at": now}
+
+    def _own(self, table: sa.Table) -> sa.ColumnElement[bool]:
+        return table.c.organization_id == self.org

@@ -1,0 +1,1 @@
+"""Turns accepted answers into candidates, and the journal into advice."""

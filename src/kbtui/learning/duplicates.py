@@ -1,0 +1,67 @@
+"""Finds cards of different documents that are nearly the same, yet disagree."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from kbtui.learning.fixes import Disagreement
+from kbtui.learning.wording import Wording, differ_in_subject
+from kbtui.markup.conflicts import find_conflicts
+from kbtui.model.documents import Card
+from kbtui.model.index import Passage
+from kbtui.model.triage import Span
+
+#: The first this many cards are compared with all, so that the work grows with the base only once.
+MOST_PROBED = 3_000
+_MOST_PAIRS = 1_000
+_ROWS_AT_ONCE = 500
+_TWINS_A_CARD = 3
+
+
+def disagreements(
+    cards: Sequence[Card], passages: Mapping[str, Sequence[Passage]], least_cosine: float
+) -> list[Disagreement]:
+    """Each is given from both sides. `cards` has those that matter most first."""
+    cards = [card for card in cards if passages.get(card.chunk_id)]
+    if len(cards) < 2:
+        return []
+    packed = b"".join(passages[card.chunk_id][0].vector for card in cards)
+    rows = np.frombuffer(packed, np.float32).reshape(len(cards), -1)
+    owners = np.unique([card.doc_id for card in cards], return_inverse=True)[1]
+    pairs: dict[tuple[int, int], float] = {}
+    for start in range(0, min(len(cards), MOST_PROBED), _ROWS_AT_ONCE):
+        for at, cosines in enumerate(rows[start : start + _ROWS_AT_ONCE] @ rows.T, start):
+            near = np.flatnonzero((cosines >= least_cosine) & (owners != owners[at]))
+            for other in near[np.argsort(-cosines[near])[:_TWINS_A_CARD]].tolist():
+                pairs[min(at, other), max(at, other)] = float(cosines[other])
+    closest = sorted(pairs, key=lambda pair: -pairs[pair])[:_MOST_PAIRS]
+    wordings = {at: Wording(cards[at].text, cards[at].context) for pair in closest for at in pair}
+    return [
+        each
+        for one, other in closest
+        for each in _between(cards[one], cards[other], wordings[one], wordings[other])
+    ]
+
+
+def _between(one: Card, other: Card, ours: Wording, theirs: Wording) -> Iterator[Disagreement]:
+    """Cards for two airlines, or two products, may well give two numbers."""
+    shared = one.selectors.keys() & other.selectors.keys()
+    if any({*one.selectors[key]}.isdisjoint(other.selectors[key]) for key in shared):
+        return
+    for found in find_conflicts(ours.claims, theirs.claims).values():
+        if not differ_in_subject(
+            Wording(found.ours, ours.about), Wording(found.theirs, theirs.about)
+        ):
+            said = _quoted(found.ours, found.our_spans), _quoted(found.theirs, found.their_spans)
+            yield Disagreement(one, other, *said)
+            yield Disagreement(other, one, *said[::-1])
+            return
+
+
+def _quoted(text: str, spans: Sequence[Span]) -> str:
+    """The few words around what differs."""
+    if not spans:
+        return f"“{text}”"
+    start, end = spans[0]
+    before, after = text[:start].split(" ")[-3:], text[end:].split(" ")[:3]
+    return f"“{' '.join(before)}{text[start:end]}{' '.join(after)}”"

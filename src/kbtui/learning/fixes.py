@@ -1,0 +1,91 @@
+"""Says which documents to fix next, and why."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from kbtui.config.journal import InsightsSettings
+from kbtui.model.documents import Card, text_at, validity_flags
+from kbtui.model.insights import Fix, Reason, Trouble, Usage
+from kbtui.model.terminal import counted
+
+_WEIGHTS: dict[Trouble, float] = {
+    "often_rejected": 8,
+    "disagrees": 6,
+    "expired": 5,
+    "expiring": 4,
+    "low_confidence": 1.5,
+    "stale": 1,
+}
+_LEAST_REJECTIONS = 2
+_MOST_RATE = 0.5
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """`card` says `ours` where `other`, in a like card, says `theirs`."""
+
+    card: Card
+    other: Card
+    ours: str
+    theirs: str
+
+
+def review_queue(
+    documents: Sequence[Card],
+    usage: Mapping[str, Usage],
+    disagreements: Sequence[Disagreement],
+    today: date,
+    settings: InsightsSettings,
+) -> list[Fix]:
+    """`documents` has one card of each. The more a document is used, the sooner it comes."""
+    disputes: dict[str, list[Disagreement]] = {}
+    for each in disagreements:
+        disputes.setdefault(each.card.doc_id, []).append(each)
+    fixes = []
+    for card in documents:
+        if text_at(card.metadata, "status") == "deprecated":
+            continue
+        own, used = disputes.get(card.doc_id, [])[:3], usage.get(card.doc_id, Usage(card.doc_id))
+        reasons = (
+            *_of_use(used),
+            *(
+                Reason(
+                    "disagrees", f"says {each.ours} where {each.other.chunk_id} says {each.theirs}"
+                )
+                for each in own
+            ),
+            *_of_fields(card, today, settings),
+        )
+        weight = sum(_WEIGHTS[kind] for kind in {each.kind for each in reasons})
+        line = own[0].card.line_start if own else None
+        if reasons:
+            fix = Fix(card.doc_id, card.doc_title, card.file_path, reasons, line)
+            fixes.append((weight * (1 + math.log1p(used.times_used)), fix))
+    return [fix for _, fix in sorted(fixes, key=lambda each: (-each[0], each[1].path))]
+
+
+def _of_use(used: Usage) -> Iterator[Reason]:
+    if used.rejected >= _LEAST_REJECTIONS and used.accepted <= _MOST_RATE * used.sample_size:
+        times = counted(used.times_used, "time")
+        yield Reason(
+            "often_rejected", f"used {times}, rejected in {used.rejected} of {used.sample_size}"
+        )
+
+
+def _of_fields(card: Card, today: date, settings: InsightsSettings) -> Iterator[Reason]:
+    fields = card.metadata
+    end = text_at(fields, "temporal.effective_to")
+    if "expired" in validity_flags(fields, today):
+        yield Reason("expired", f"expired on {end}")
+    elif "expired" in validity_flags(fields, today + timedelta(settings.expiring_days + 1)):
+        yield Reason("expiring", f"expires on {end}")
+    if text_at(fields, "confidence") == "low":
+        yield Reason("low_confidence", "its confidence is low")
+    try:
+        updated = date.fromisoformat(text_at(fields, "updated") or text_at(fields, "created"))
+    except ValueError:
+        return
+    if (today - updated).days > settings.stale_days:
+        yield Reason("stale", f"not updated since {updated}")

@@ -1,0 +1,57 @@
+"""Reads a file of answers that were accepted in another tool."""
+
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from typing import Any, BinaryIO
+
+from kbtui.config.journal import LONGEST_NAME
+from kbtui.journal.lines import read_objects
+from kbtui.model.journal import LONGEST_TEXT, Asked, BadLine, Feedback, storable
+from kbtui.model.spelling import did_you_mean
+
+_LONGEST = {"suggestion_id": LONGEST_NAME, "user": LONGEST_NAME}
+
+
+def read_answers(
+    stream: BinaryIO, user: str, now: datetime
+) -> Iterator[tuple[int, Asked, Feedback] | BadLine]:
+    """`user` and `now` stand in where a line gives no `user` or `accepted_at`."""
+    for each in read_objects(stream):
+        if isinstance(each, BadLine):
+            yield each
+            continue
+        number, line = each
+        line = {_folded(key): value for key, value in line.items()}
+        try:
+            id_, text = _text(line, "suggestion_id", True), _text(line, "text", True)
+            asked = Asked(id_, _text(line, "question"), text)
+            name = " ".join(_text(line, "user").split()) or user
+            yield number, asked, Feedback(id_, name, "accepted", _moment(line, now), text)
+        except ValueError as error:
+            yield BadLine(number, str(error))
+
+
+def _folded(key: str) -> str:
+    return "".join(filter(str.isalnum, key.lower()))
+
+
+def _text(line: Mapping[str, Any], key: str, is_required: bool = False) -> str:
+    value = line.get(_folded(key))
+    if value is not None and type(value) not in (str, int):
+        raise ValueError(f"'{key}' must be text")
+    text = "" if value is None else storable(str(value)).strip()
+    if is_required and not text:
+        hint = did_you_mean(_folded(key), line) if value is None else ""
+        raise ValueError(f"'{key}' is {'missing' if value is None else 'empty'}{hint}")
+    if len(text) > (most := _LONGEST.get(key, LONGEST_TEXT)):
+        raise ValueError(f"'{key}' is longer than {most:,} characters")
+    return text
+
+
+def _moment(line: Mapping[str, Any], now: datetime) -> datetime:
+    typed = _text(line, "accepted_at")
+    try:
+        moment = datetime.fromisoformat(typed) if typed else now
+        return min(moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment, now)
+    except (ValueError, OverflowError):
+        raise ValueError("'accepted_at' must look like 2026-03-14 or 2026-03-14T09:30Z") from None

@@ -1,0 +1,77 @@
+"""Masks e-mail addresses, phone numbers and booking references, and leaves other numbers alone."""
+
+import re
+
+EMAIL, PHONE, REFERENCE = "[email]", "[phone]", "[reference]"
+MASK = re.compile("|".join(map(re.escape, (EMAIL, PHONE, REFERENCE))))
+
+_EMAIL = re.compile(
+    r"(?:mailto:)?(?<![\w.%+'-])[\w.%+'-]{1,64}(?:@|%40| ?[\[(]at[\])] ?)"
+    r"[\w-]{1,63}(?:\.[\w-]{1,63}){0,6}\.[^\W\d_]{2,24}\b"
+)
+_DIGITS = re.compile(
+    r"(?<![A-Za-z0-9_€$£¥+-])(?<!\d[.,:/])(?:\+ ?|\(\+?)?\d(?:[ \u00a0.()/‑–-]{0,3}\d){6,22}"
+    r"(?![A-Za-z0-9_%]|[.,:]\d)"
+)
+_NO_PHONE = re.compile(
+    r"(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?(?!\d).*|\d\d?[-/.]\d\d?[-/.](?:19|20)?\d\d(?![-/.\d]).*"
+    r"|\d{1,3}(?:\.\d{1,3}){3}(?:/\d+)?"  # an IP address
+    r"|[1-9]\d{0,2}(?:[ \u00a0.]\d{3})+"  # thousands
+    r"|\d+\.\d+(?: ?[–-] ?\d+\.\d+)?"
+    r"|(?:(?:1[5-9]|20)\d\d[ /()–-]*)+"  # years
+    r"|\d{1,4} ?[–-] ?\d+0"  # a range
+    r"|[1-9]\d{0,2}(?:[ /-][1-9]\d{0,2})+"  # dimensions, or a list
+)
+_PHONE_CUE = re.compile(
+    r"(?i)\b(?:call|ring|phone|tel|telephone|telefon|mobile|cell|fax|text|whatsapp|dial|hotline|"
+    r"helpline|reach|contact)\b[^.!?\d]{0,24}\.? ?$"
+)
+_NOT_PRIVATE_CUE = re.compile(r"(?i)\b(?:isbn|issn|doi|version|build)\b\W{0,3}$")
+_CUED_REFERENCE = re.compile(
+    r"(?i:\b(?P<cue>booking|reservation|confirmation|pnr|locator|itinerary|reference|ref|order|"
+    r"(?:e-?)?ticket|case|claim|membership|buchung\w*|réservation|reserva)s?\b"
+    r"(?P<naming>(?:[\s:#.(=*`'\"“-]{1,4}"
+    r"(?:reference|ref|code|number|no|id|is|was|under|with|for|as)\b){0,4})"
+    r"[\s:#.(=*`'\"“-]{1,6})(?P<code>[A-Za-z0-9][A-Za-z0-9-]{3,22}[A-Za-z0-9])\b"
+)
+_NAMES_A_CODE = re.compile(r"(?i)pnr|locator|ref|code|number|\bno\b|\bid\b|booking|reservation")
+# Six letters and digits well mixed, but not a flight such as 6E2134 or an aircraft such as A321LR.
+_BARE_REFERENCE = re.compile(
+    r"(?<![\w/.#=-])(?![A-Z\d]{2}\d{4}\b|[A-Z]\d{3}[A-Z]{2}\b)"
+    r"(?=[A-Z]+\d+[A-Z]|\d+[A-Z]+\d)[A-Z\d]{6}(?![\w/-]|\.\w)"
+)
+_NO_REFERENCE = re.compile(r"[A-Z]{2}\d{3}|\d{4}-\d\d-\d\d|\d{1,3}-?[a-z-]+|[A-Z]\d{3}(?:-\d+)?")
+_LEAST_DIGITS, _LEAST_CUED_DIGITS, _MOST_DIGITS = 9, 7, 15
+
+
+def mask(text: str) -> str:
+    text = _EMAIL.sub(EMAIL, text)
+    # Once it is known for a reference, it is one wherever it stands.
+    for code in {found["code"] for found in _CUED_REFERENCE.finditer(text) if _is_reference(found)}:
+        text = re.sub(rf"\b{re.escape(code)}\b", REFERENCE, text)
+    return _DIGITS.sub(_masked_digits, _BARE_REFERENCE.sub(REFERENCE, text))
+
+
+def _is_reference(found: re.Match[str]) -> bool:
+    code, is_named = found["code"], _NAMES_A_CODE.search(found["cue"] + found["naming"])
+    if _NO_REFERENCE.fullmatch(code) and not found["naming"]:
+        return False
+    if any(map(str.isdigit, code)):
+        return bool(is_named or (len(code) > 5 and code == code.upper()))
+    is_shouted = found[0].isupper() and not found["naming"] and found["cue"] != "PNR"
+    return bool(is_named and len(code) == 6 and code.isupper() and not is_shouted)
+
+
+def _masked_digits(found: re.Match[str]) -> str:
+    number, before = found[0], found.string[max(found.start() - 40, 0) : found.start()]
+    digits = sum(map(str.isdigit, number))
+    if "+" in number or (
+        _PHONE_CUE.search(before) and not re.search(r"(?:19|20)\d\d-\d\d-", number)
+    ):
+        return PHONE if digits >= _LEAST_CUED_DIGITS else number
+    if _NO_PHONE.fullmatch(number) or _NOT_PRIVATE_CUE.search(before):
+        return number
+    is_round = number.isdigit() and number.endswith("0000")
+    if digits < _LEAST_DIGITS or is_round:
+        return PHONE if re.fullmatch(r"\d{3}-\d{4}", number) else number
+    return PHONE if digits <= _MOST_DIGITS else REFERENCE

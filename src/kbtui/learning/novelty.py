@@ -1,0 +1,106 @@
+"""Compares accepted text with what the base already says."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from itertools import pairwise
+
+from kbtui.learning.wording import SAME, Comparer, Wording, differ_in_subject, overlap
+from kbtui.markup.keywords import query_terms
+from kbtui.markup.statements import Statement, statements_of
+from kbtui.model.candidates import Clash
+from kbtui.model.documents import Card, validity_flags
+from kbtui.model.filters import IN_INBOX, Not
+from kbtui.retrieval.candidates import Indexes
+from kbtui.retrieval.terms import weigh_terms
+
+_FILED = Not(IN_INBOX)
+_CARDS_READ = 4
+_STATEMENTS_EMBEDDED = 3
+_DOCUMENTS_AVERAGED = 3
+# A sentence that sounds like a card's is still new if the card lacks this many of its words.
+_LEAST_WORDS_KNOWN = 0.5
+_NEARLY_ALL_WORDS = 0.9
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What the base makes of one statement: the card that says it, or those that deny it."""
+
+    statement: Statement
+    said_by: str | None = None
+    clashes: tuple[Clash, ...] = ()
+
+
+@dataclass(frozen=True)
+class Novelty:
+    indexes: Indexes
+    comparer: Comparer
+    today: Callable[[], date]
+    has_vectors: bool
+
+    def examine(self, statement: Statement, about: str) -> Finding:
+        ours = Wording(statement.text, about)
+        clashes: list[Clash] = []
+        for card in self._near(ours, _CARDS_READ):
+            if validity_flags(card.metadata, self.today()):
+                continue
+            whole = Wording(card.text, card.context)
+            if " ".join(statement.text.split()) in " ".join(card.text.split()):
+                return Finding(statement, card.chunk_id)
+            if found := self.comparer.clashes(ours, whole):
+                clashes += [replace(each, chunk_id=card.chunk_id) for each in found]
+            elif self._says(card, whole, ours):
+                return Finding(statement, card.chunk_id)
+        return Finding(statement, clashes=tuple(clashes))
+
+    def similarity(self, wording: Wording) -> float:
+        """The mean over the nearest few documents, each by its nearest card."""
+        rows = self.comparer.embed([wording.gist]) if self.has_vectors else None
+        cards = self._near(wording, 5 * _DOCUMENTS_AVERAGED)
+        if rows is None:
+            scores = {c.chunk_id: overlap(wording, Wording(c.text, c.context)) for c in cards}
+        else:
+            cosines = self.indexes.vectors.similarities(rows[0], [c.chunk_id for c in cards])
+            scores = {id_: self.comparer.likeness(cosine) for id_, cosine in cosines.items()}
+        best: dict[str, float] = {}
+        for card in cards:
+            best[card.doc_id] = max(best.get(card.doc_id, 0), scores.get(card.chunk_id, 0))
+        nearest = sorted(best.values())[-_DOCUMENTS_AVERAGED:]
+        return sum(nearest) / len(nearest) if nearest else 0.0
+
+    def is_current(self, kb_id: str) -> bool:
+        cards = self.indexes.store.cards.of_document(kb_id)
+        return bool(cards) and not validity_flags(cards[0].metadata, self.today())
+
+    def _says(self, card: Card, whole: Wording, ours: Wording) -> bool:
+        known = len(ours.words & whole.all_words) / (len(ours.words) or 1)
+        values = whole.values | Wording(card.context).values
+        if known < _LEAST_WORDS_KNOWN or not ours.values <= values:
+            return False
+        if ours.names_unknown_to(whole) and known < _NEARLY_ALL_WORDS:
+            return False
+        texts = [each.text for each in statements_of(card.text)]
+        # People often put two sentences into one.
+        joined = (f"{one} {other}" for one, other in pairwise(texts))
+        theirs = [Wording(text, card.context) for text in (*texts, *joined)]
+        theirs.sort(key=lambda each: -overlap(ours, each))
+        return any(
+            not differ_in_subject(ours, each)
+            and (
+                len(ours.words & each.all_words) >= _NEARLY_ALL_WORDS * len(ours.words)
+                or self.comparer.closeness(ours, each) >= SAME
+            )
+            for each in theirs[:_STATEMENTS_EMBEDDED]
+        )
+
+    def _near(self, wording: Wording, limit: int) -> Sequence[Card]:
+        store, keywords = self.indexes.store, self.indexes.keywords
+        rows = self.comparer.embed([wording.gist]) if self.has_vectors else None
+        with store.reading():
+            terms = query_terms(wording.gist, store.cards.languages())
+            weighed, _ = weigh_terms(terms, keywords, store.cards.count(), (), False)
+            ids = list(keywords.search(weighed, _FILED, limit)) if weighed else []
+            ids += self.indexes.vectors.nearest(rows[0], _FILED, limit) if rows is not None else ()
+            cards = store.cards.get(ids)
+        return [cards[id_] for id_ in dict.fromkeys(ids) if id_ in cards]

@@ -1,0 +1,1 @@
+"""The front end for assistants: a Model Context Protocol server."""

@@ -1,0 +1,127 @@
+"""Knowledge taken from accepted answers, waiting for a curator."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, Literal, TypeAlias, get_args
+
+from kbtui.model.journal import timestamp
+
+Status: TypeAlias = Literal["pending", "approved", "rejected", "merged"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+
+#: Begins a candidate's key in the triage queue, where a document's key is its path.
+KEY_PREFIX = "candidate:"
+
+_FULL_ACCEPTANCES = 10
+_FULL_USERS = 5
+_RECENT = timedelta(days=30)
+
+
+def candidate_id_in(key: str) -> str | None:
+    is_candidate = key.startswith(KEY_PREFIX) and "." not in key
+    return key.removeprefix(KEY_PREFIX) if is_candidate else None
+
+
+@dataclass(frozen=True)
+class Quality:
+    """The points that each part gives, of 40, 30, 20 and 10."""
+
+    acceptances: float
+    novelty: float
+    users: float
+    recency: float
+
+    @classmethod
+    def of(cls, acceptances: int, similarity: int, users: int, age: timedelta) -> "Quality":
+        return cls(
+            40 * min(acceptances / _FULL_ACCEPTANCES, 1),
+            30 * (100 - similarity) / 100,
+            20 * min(users / _FULL_USERS, 1),
+            10 * min(max(1 - age / _RECENT, 0), 1),
+        )
+
+    @property
+    def score(self) -> int:
+        return round(self.acceptances + self.novelty + self.users + self.recency)
+
+    def __str__(self) -> str:
+        return (
+            f"acceptances {self.acceptances:.0f}/40 · novelty {self.novelty:.0f}/30 · "
+            f"users {self.users:.0f}/20 · recency {self.recency:.0f}/10"
+        )
+
+
+@dataclass(frozen=True)
+class Clash:
+    """A statement of a candidate, and the one of another candidate or a card that it denies."""
+
+    kind: str
+    ours: str
+    theirs: str
+    candidate_id: str | None = None
+    chunk_id: str | None = None
+
+    def __str__(self) -> str:
+        other = self.chunk_id or f"candidate {(self.candidate_id or '')[:8]}"
+        return f"{other} says “{self.theirs}”"
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """What a new candidate says."""
+
+    title: str
+    content: str
+    question: str = ""
+    category: str = ""
+    tags: tuple[str, ...] = ()
+    reasoning: str = ""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """`quality` is as of when it was read, since recency fades."""
+
+    id: str
+    organization_id: str
+    title: str
+    content: str
+    question: str
+    category: str
+    tags: tuple[str, ...]
+    reasoning: str
+    source_suggestion_id: str
+    acceptance_count: int
+    unique_users_count: int
+    avg_similarity: int
+    quality: Quality
+    status: Status
+    reviewed_by: str | None
+    reviewed_at: datetime | None
+    rejection_reason: str | None
+    published_document_id: str | None
+    merged_into_id: str | None
+    last_seen_at: datetime
+    created_at: datetime
+    updated_at: datetime
+    conflicts: tuple[Clash, ...] = ()
+
+    @property
+    def key(self) -> str:
+        return KEY_PREFIX + self.id
+
+    @property
+    def quality_score(self) -> int:
+        return self.quality.score
+
+    def to_json(self) -> dict[str, Any]:
+        plain = {
+            name: timestamp(value) if isinstance(value, datetime) else value
+            for name, value in vars(self).items()
+        }
+        return {
+            **plain,
+            "quality_score": self.quality_score,
+            "quality": {name: round(points, 1) for name, points in vars(self.quality).items()},
+            "conflicts": list(map(vars, self.conflicts)),
+        }

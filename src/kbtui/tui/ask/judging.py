@@ -1,0 +1,68 @@
+"""Gives feedback on answers, in the order given and while the next question is being typed."""
+
+import asyncio
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+
+from kbtui.model.answers import Answer
+from kbtui.model.errors import KbError
+from kbtui.model.journal import Lesson, Verdict
+from kbtui.model.terminal import one_line
+from kbtui.tui.dialogs.writing import Writing
+from kbtui.tui.widgets.labels import muted
+
+if TYPE_CHECKING:
+    from kbtui.tui.app import KbApp
+
+_CITATION = re.compile(r" ?\[S\d+(?:, ?S\d+)*\]")
+
+
+class Judging:
+    def __init__(self, app: "KbApp", finished: Callable[[Answer, Content], object]) -> None:
+        self._app = app
+        self._finished = finished
+        self._turn = asyncio.Lock()
+        #: The last correction, kept so that a failure or a second thought does not lose it.
+        self._written = ("", "")
+
+    def judge(self, answer: Answer, verdict: Verdict, text: str = "") -> None:
+        self._app.run_worker(self._give(answer, verdict, text))
+
+    async def correct(self, answer: Answer) -> None:
+        def written(text: str | None) -> None:
+            if text:
+                self._written = (answer.suggestion_id, text)
+                self._finished(answer, muted("Comparing it with the base…"))
+                self.judge(answer, "accepted", text)
+
+        id_, earlier = self._written
+        text = earlier if id_ == answer.suggestion_id else _CITATION.sub("", answer.text)
+        dialog = Writing("The right answer", one_line(answer.question)[:200], text, "accept")
+        await self._app.push_screen(dialog, written)
+
+    async def _give(self, answer: Answer, verdict: Verdict, text: str) -> None:
+        base = self._app.base
+        async with self._turn:
+            try:
+                lesson = await self._app.jobs.wait_for(
+                    lambda: base.learning.feedback(answer.suggestion_id, verdict, text=text)
+                )
+                outcome = _outcome(lesson, verdict, bool(text))
+            except (KbError, OSError) as error:
+                outcome = Content.styled(one_line(f"Not recorded: {error}"), "$text-error")
+        self._finished(answer, outcome)
+        for note in base.take_notes():
+            self._app.notify(note, severity="warning")
+
+
+def _outcome(lesson: Lesson, verdict: Verdict, is_corrected: bool) -> Content:
+    if verdict == "rejected":
+        return Content.assemble(("✗ Rejected", "$text-error"), " ", muted("It is now a gap (f9)."))
+    if not is_corrected:
+        return Content.styled("✓ Accepted", "$text-success")
+    where = " It waits in the inbox (f6)." if lesson.candidate_id else ""
+    said = f"{lesson.reason[:1].upper()}{lesson.reason[1:]}.{where}"
+    return Content.assemble(("✓ Corrected", "$text-success"), " ", muted(said))

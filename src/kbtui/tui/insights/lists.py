@@ -1,0 +1,162 @@
+"""The lists of the Insights view."""
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.content import Content
+
+from kbtui.markup.charts import rate_text, trend_text
+from kbtui.model.insights import Fix, Gap, InsightsReport, Trouble, Usage
+from kbtui.model.terminal import one_line
+from kbtui.tui.widgets.labels import muted, wrapped
+from kbtui.tui.widgets.rows import Rows, spread
+
+_ROOMY = 60
+_METER = 10
+_ORDERS: dict[str, tuple[Callable[[InsightsReport], Sequence[Usage]], str]] = {
+    "Most used": (lambda report: report.documents, "No answer has cited a document yet. f7 asks."),
+    "Most helpful": (lambda report: report.most_helpful, "No document is mostly accepted yet."),
+    "Least helpful": (lambda report: report.least_helpful, "No document is mostly rejected."),
+    "Never used": (lambda report: report.never_used, "Every document has been cited."),
+    "Cards": (lambda report: report.cards, "No answer has cited a card yet. f7 asks."),
+}
+_TAGS: dict[Trouble, tuple[str, str]] = {
+    "often_rejected": ("rejected", "$text-error"),
+    "disagrees": ("disagrees", "$text-error"),
+    "expired": ("expired", "$text-warning"),
+    "expiring": ("expiring", "$text-warning"),
+    "low_confidence": ("unsure", "$foreground-muted"),
+    "stale": ("stale", "$foreground-muted"),
+}
+
+
+class Documents(Rows[Usage]):
+    HELP = (
+        "How often answers cited each document, how many of the verdicts accepted them, the mean "
+        "similarity to the question, and the change in uses between the period's two halves. "
+        "Enter opens it."
+    )
+    ALLOW_MAXIMIZE = True
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("right,l", "order(1)", "Next list", id="insights_next_list", key_display="→"),
+        Binding("left,h", "order(-1)", "Previous list", id="insights_previous_list", show=False),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__(_usage_line, id="insights-documents")
+        self.add_class("pane")
+        self._report: InsightsReport | None = None
+        self._order = 0
+
+    def show_report(self, report: InsightsReport, cursor: int | None = None) -> None:
+        self._report = report
+        chosen = list(_ORDERS)[self._order]
+        listed, self.empty = _ORDERS[chosen]
+        self.show(listed(report), cursor)
+        self.border_title = Content.styled(" │ ", "not bold $foreground 20%").join(
+            Content(f"{name} {len(self.items):,}")
+            if name == chosen
+            else Content.styled(name, "not bold $foreground-muted")
+            for name in _ORDERS
+        )
+        has_figures = self.items and self.items[0].times_used
+        self.border_subtitle = "uses · accepted · similarity · trend" if has_figures else ""
+
+    def action_order(self, step: int) -> None:
+        self._order = (self._order + step) % len(_ORDERS)
+        if self._report:
+            self.show_report(self._report, 0)
+            self.post_message(self.Highlighted(self, self.current))
+
+
+def _usage_line(usage: Usage, width: int) -> Content:
+    title = Content(one_line(usage.title)) + (
+        Content(" ") + muted("deleted") if not usage.path else ""
+    )
+    if not usage.times_used:
+        return spread(title, muted(usage.path or "")[-(width // 2) :], width)
+    rate = usage.acceptance_rate
+    good = 0 if rate is None else round(_METER * rate)
+    meter = Content.assemble(
+        ("━" * good, "$success"),
+        ("━" * (_METER - good), "$foreground 12%" if rate is None else "$error"),
+    )
+    figures = Content.assemble(
+        f"{usage.times_used:,}  ",
+        meter,
+        f" {rate_text(usage):<12}",
+        (f"{usage.avg_similarity:>3}", "$foreground-muted"),
+        (f"{trend_text(usage):>6}", "$foreground-muted"),
+    )
+    return spread(title, figures, width)
+
+
+class Gaps(Rows[Gap]):
+    HELP = (
+        "Questions that were declined, or whose answer was rejected, grouped by meaning and the "
+        "most asked first. A gap closes when its question is answered."
+    )
+    ALLOW_MAXIMIZE = True
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(
+            "n",
+            "screen.draft",
+            "Draft",
+            id="insights_draft",
+            tooltip="Start a draft for this gap, with a test case",
+        ),
+        Binding(
+            "t",
+            "screen.test_case",
+            "Test case",
+            id="insights_test_case",
+            tooltip="Add a test case that expects an existing document",
+        ),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__(_gap_lines, tall=True, id="insights-gaps")
+        self.add_class("pane")
+        self.border_title = "Gaps"
+
+    def show_report(self, report: InsightsReport) -> None:
+        self.empty = "No question went unanswered."
+        self.border_title = f"Gaps {len(report.gaps):,}" if report.gaps else "Gaps"
+        self.border_subtitle = "n draft · t test case" if report.gaps else ""
+        self.show(report.gaps)
+
+
+def _gap_lines(gap: Gap, width: int) -> Content:
+    head = Content.assemble((f"{gap.demand:>2}× ", "bold $text-warning"), one_line(gap.question))
+    if width < _ROOMY:
+        return head
+    counts = {"declined": gap.declined, "rejected": gap.rejected}
+    how = muted(" · ".join(f"{count} {name}" for name, count in counts.items() if count))
+    others = (Content("    ") + muted(each) for each in gap.questions[1:3])
+    return Content("\n").join([spread(head, how, width), *others])
+
+
+class Fixes(Rows[Fix]):
+    HELP = "What to fix next and why, with much-used documents first. Enter opens it."
+    ALLOW_MAXIMIZE = True
+
+    def __init__(self) -> None:
+        super().__init__(_fix_lines, tall=True, id="insights-fixes")
+        self.add_class("pane")
+        self.border_title = "Fix next"
+
+    def show_report(self, report: InsightsReport, most: int = 300) -> None:
+        count = len(report.review_queue)
+        self.empty = "Nothing needs fixing."
+        self.border_title = f"Fix next {count:,}" if count else "Fix next"
+        self.border_subtitle = f"the first {most}" if count > most else ""
+        self.show(report.review_queue[:most])
+
+
+def _fix_lines(fix: Fix, width: int) -> Content:
+    tags = dict.fromkeys(_TAGS[each.kind] for each in fix.reasons)
+    labels = [Content.styled(*tag) for tag in tags][: 3 if width >= _ROOMY else 1]
+    why = wrapped(muted("; ".join(each.detail for each in fix.reasons)), width - 2, 2)
+    head = spread(Content(one_line(fix.title)), Content(" ").join(labels), width)
+    return Content("\n  ").join([head, *why])

@@ -1,0 +1,158 @@
+"""Insights: how the base is used, what it lacks, and what to fix next."""
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.content import Content
+
+from kbtui.model.changes import ChangeSet
+from kbtui.model.documents import FileSummary
+from kbtui.model.errors import KbError
+from kbtui.model.insights import Day, Fix, InsightsReport, Usage
+from kbtui.model.terminal import one_line
+from kbtui.tui.dialogs.picker import Picker
+from kbtui.tui.insights.charts import Columns, Point, Shares
+from kbtui.tui.insights.lists import Documents, Fixes, Gaps
+from kbtui.tui.views import View
+from kbtui.tui.widgets.labels import muted
+from kbtui.tui.widgets.rows import Rows, spread
+
+_PERIODS = (30, 90, 365, 7)
+_USES = {"accepted": "$success", "unrated": "$primary", "rejected": "$error"}
+_DECISIONS = {"created": "$primary", "approved": "$success", "rejected": "$error"}
+
+
+class InsightsView(View):
+    CSS_PATH = "insights.tcss"
+    AUTO_FOCUS = "Documents"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("d", "period", "Period", id="insights_period", tooltip="7, 30, 90 or 365 days"),
+        Binding("r", "reload", "Read the journal again", id="insights_reload", show=False),
+        Binding("z", "zoom", "Zoom", id="insights_zoom", tooltip="Fill the screen with this list"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._questions = Columns(
+            "Questions", {**_USES, "declined": "$warning"}, "Nothing was asked.", "insights-asked"
+        )
+        self._candidates = Columns(
+            "Candidates by week",
+            _DECISIONS,
+            "Nothing was learned.",
+            "insights-learned",
+            beside=True,
+        )
+        self._history = Columns("Uses", _USES, "Not cited in this period.", "insights-history")
+        self._shares = Shares("insights-base")
+        self.documents, self.gaps, self.fixes = Documents(), Gaps(), Fixes()
+        self._period = 0
+        self._reporting, self._tracing = self.kb_app.jobs.new(), self.kb_app.jobs.new(0.05)
+
+    def compose_panes(self) -> ComposeResult:
+        yield Horizontal(self._questions, self._candidates, self._shares, id="insights-charts")
+        yield Horizontal(self.documents, self._history, classes="insights-row")
+        yield Horizontal(self.gaps, self.fixes, classes="insights-row")
+
+    def on_mount(self) -> None:
+        self.documents.empty = "Reading the journal…"
+        self.kb_app.indexing.changed.subscribe(self, lambda _: self.action_reload())
+
+    def on_screen_resume(self) -> None:
+        self.action_reload()
+
+    def action_reload(self) -> None:
+        base, days = self.base, _PERIODS[self._period]
+        if self.kb_app.current_mode == "insights":
+            self._reporting.run(
+                lambda _: base.insights.report(days, sync=False), self._show, self._failed
+            )
+
+    def _failed(self, message: str) -> None:
+        self.documents.empty = one_line(f"{message}. Press r to try again.")
+        self.documents.show([])
+
+    def _show(self, report: InsightsReport) -> None:
+        self._questions.border_title = f"Questions · {report.days} days"
+        self._questions.show([(day.day, (*_uses(day), day.declined)) for day in report.trend])
+        self._candidates.show(
+            [(w.week, (w.created, w.approved, w.rejected)) for w in report.candidates]
+        )
+        self._shares.show(report.base)
+        for pane in (self.documents, self.gaps, self.fixes):
+            pane.show_report(report)
+        if report.notes:
+            self.fixes.border_subtitle = Content(one_line(report.notes[0]))
+        for note in self.base.take_notes():
+            self.notify(note, severity="warning", markup=False)
+        self._trace()
+
+    @on(Rows.Highlighted, "Documents")
+    def _trace(self) -> None:
+        usage, base, days = self.documents.current, self.base, _PERIODS[self._period]
+        self._history.border_title = Content(one_line(f"Uses · {usage.kb_id}" if usage else "Uses"))
+        if usage:
+            self._tracing.run(
+                lambda _: _points(base.insights.days_of(usage.kb_id, days)), self._history.show
+            )
+        else:
+            self._tracing.cancel()
+            self._history.show(())
+
+    @on(Rows.Chosen)
+    async def _open(self, message: Rows.Chosen) -> None:
+        item = message.item
+        if isinstance(item, Usage | Fix) and item.path:
+            await self.kb_app.open_document(item.path, item.line)
+
+    def action_period(self) -> None:
+        self._period = (self._period + 1) % len(_PERIODS)
+        self.action_reload()
+
+    def action_zoom(self) -> None:
+        if self.maximized:
+            self.minimize()
+        elif self.focused:
+            self.maximize(self.focused, container=False)
+
+    @work
+    async def action_draft(self) -> None:
+        gap = self.gaps.current
+        if gap and (changes := await self._make(lambda: self.base.insights.draft_for(gap))):
+            self.kb_app.notify("Started a draft in the inbox, and a test case that expects it.")
+            await self.kb_app.open_document(changes.paths[0])
+
+    @work
+    async def action_test_case(self) -> None:
+        if not (gap := self.gaps.current):
+            return
+        files = [file for file in self.kb_app.indexing.files if not file.skipped]
+        title = f"Which document should answer “{gap.question}”"
+        picker = Picker(title, files, lambda file: f"{file.title} {file.path}", _file_line)
+        file = await self.app.push_screen_wait(picker)
+        if file and await self._make(lambda: self.base.insights.case_for(gap, file.kb_id or "")):
+            self.kb_app.notify(f"The test queries now expect {file.kb_id} for this question.")
+
+    async def _make(self, plan: Callable[[], ChangeSet]) -> ChangeSet | None:
+        try:
+            changes = await self.kb_app.jobs.wait_for(plan)
+        except KbError as error:
+            self.kb_app.notify(str(error), title="Nothing was changed", severity="error")
+            return None
+        return changes if self.kb_app.apply(changes) else None
+
+
+def _uses(day: Day) -> tuple[int, int, int]:
+    return day.accepted, day.asked - day.declined - day.accepted - day.rejected, day.rejected
+
+
+def _points(days: Sequence[Day]) -> list[Point]:
+    return [(day.day, _uses(day)) for day in days]
+
+
+def _file_line(file: FileSummary, width: int) -> Content:
+    return spread(Content(one_line(file.title)), muted(file.path)[-(width // 2) :], width)
