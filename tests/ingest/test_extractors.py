@@ -53,6 +53,8 @@ def test_a_trip_report_gives_every_entity():
         ("Fly London (LHR) to Madrid (MAD)", "routes", ["LHR-MAD"]),
         ("LHR-DOH-SYD is long", "routes", ["LHR-DOH", "DOH-SYD"]),
         ("Taxis wait at Dublin Airport", "airports", ["DUB"]),
+        ("Trains leave Frankfurt Airport hourly", "airports", ["FRA"]),
+        ("Fly to the city's airport (ZRH)", "airports", ["ZRH"]),
         ("Charles de Gaulle spoke in 1940", "airports", None),
         ("Flights to the United States and the United Arab Emirates", "airline", None),
         ("The Moors ruled much of Iberia", "airline", None),

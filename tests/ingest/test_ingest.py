@@ -10,6 +10,7 @@ from kbtui.model.triage import Provenance
 from tests.builders import document, snapshot_of, write_files
 from tests.ingest import files
 from tests.ingest.site import serving
+from tests.ingest.test_split import BIKES, BREAD
 from tests.outside_data import DATA, needs_data
 
 NOTE = "Qantas flight QF1 serves breakfast before landing. Ask early for a second coffee."
@@ -39,6 +40,11 @@ def test_pasted_text_becomes_a_valid_draft_with_provenance_and_entities(make_bas
     source = {"kind": "forum", "name": "pasted text", "retrieved": "2026-03-14"}
     assert source.items() < draft.fields["source"].items()
     assert [card.text for card in draft.cards] == [NOTE]
+
+
+def test_a_paste_with_a_title_line_is_still_split_by_topic(make_base):
+    draft, _ = only_draft(make_base(), f"Weekend jobs\n\n{BREAD}\n\n{BIKES}")
+    assert (draft.title, len(draft.cards)) == ("Weekend jobs", 2)
 
 
 def test_own_material_gets_no_licence_warning(make_base):

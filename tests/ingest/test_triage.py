@@ -61,6 +61,8 @@ def text_of(base, path):
         ("The fee is 1,000.00 from 2026-03-01.", "The fee is 1000 from 1 March 2026.", None),
         ("Cancel within 24 hours.", "Cancel within twenty-four hours.", None),
         ("Bake it for 35 minutes.", "Bake it for twenty minutes.", "35 here, twenty there"),
+        ("Step 2: Pack the bag.", "Step 3: Pack the bag.", None),
+        ("```\nserve --port 8080 --quiet\n```", "```\nserve --port 3306 --quiet\n```", None),
         ("Claim within 7 days.", "Claim within seven days.", None),
         ("Bags may weigh 23 kg.", "Bags may weigh 23 kg (51 lb).", None),
         ("The lounge has 40 seats.", "The train takes 15 minutes.", None),

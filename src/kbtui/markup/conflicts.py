@@ -29,6 +29,7 @@ _VALUE = re.compile(
     r"|(?P<digits>(?<![A-Za-z\d\[^])\d+(?:[.,:]\d+)*)(?:st|nd|rd|th)?"
     rf"|(?P<word>\b(?i:(?:{_NUMBER_WORD})(?:-(?:{_NUMBER_WORD}))?)\b)"
 )
+_NOT_SAID = re.compile(r"\*|\[(?![^\[\]]*\])|\b(?:Step|Example|Figure|Table) \d+[:.]")
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|\w+n['’]t)\b", re.IGNORECASE)
 _LEAST_LIKENESS = 76
 _LEAST_LIKENESS_FOR_NEGATION = 92
@@ -49,7 +50,10 @@ class Claim:
 def claims_of(markdown: str) -> list[Claim]:
     claims = []
     for statement in statements_of(markdown):
-        text = " ".join(prose_of(statement.text).replace("*", "").split())
+        # The numbers in sample code are arbitrary, and those of steps and figures only count.
+        if statement.kind == "code":
+            continue
+        text = " ".join(_NOT_SAID.sub("", prose_of(statement.text)).split())
         frame = " ".join(re.findall(r"\w+", _NEGATION.sub(" ", _VALUE.sub(" ", text)).lower()))
         if len(frame) >= (3 if statement.kind == "row" else _LEAST_LETTERS):
             values = tuple((_spelling(found), found.span()) for found in _VALUE.finditer(text))

@@ -87,11 +87,13 @@ class Material:
     def quote(self, start: int, end: int, around: int = 36) -> str:
         """A stretch of `whole` with the words beside it on its line, to serve as support."""
         text = self.whole
-        before = text[max(0, start - around) : start]
+        # A narrow pane cuts off the end, so less is given before than after.
+        lead = around // 2
+        before = text[max(0, start - lead) : start]
         after = text[end : end + around]
         if "\n" in before:
             before = before.rpartition("\n")[2]
-        elif start > around:
+        elif start > lead:
             before = "…" + before.partition(" ")[2]
         if "\n" in after:
             after = after.partition("\n")[0]

@@ -20,6 +20,8 @@ _FULL_NAME = re.compile(
     r"(?:\b[A-ZÀ-Ž][\w'’-]+ ){1,4}(?:[Ii]nternational(?: [Aa]irport)?|[Aa]irport)\b"
 )
 _NAME_ENDING = re.compile(r"(?: international)?(?: airport)?$")
+# What everyday speech leaves off a place's name, as in Frankfurt am Main.
+_QUALIFIER = re.compile(r"[ -](?:am|an der|upon|sur)[ -].*|[,/(].*")
 _JOINS = re.compile(r"\)?\s?(?:[-–—→↔>]|->|<->|to)\s?(?:[\w' ]{1,25} \()?")
 
 
@@ -62,13 +64,12 @@ def _codes(
             and (is_travel or has_hub)
         ):
             in_routes.update((one.start(), other.start()))
-    has_city = {
-        code: len(cities.get(code, "")) > 2 and cities[code] in text
-        for code in {c[0] for c in found}
-    }
+    places = {code[0]: cities.get(code[0], "") for code in found}
+    has_city = {code: len(city) > 2 and city in text for code, city in places.items()}
     for code in found:
         start, end = code.span()
-        is_named = code[0] in spelt_out or has_city[code[0]]
+        follows_airport = text[max(0, start - 9) : start].lower() == "airport ("
+        is_named = code[0] in spelt_out or has_city[code[0]] or follows_airport
         # In brackets after anything but its airport, a code is the text's own abbreviation.
         is_bracketed = text[start - 1 : start] + text[end : end + 1] == "()"
         if start in in_routes or (is_named and is_bracketed):
@@ -103,7 +104,7 @@ def _airports() -> dict[str, tuple[str, str]]:
 
 @cache
 def _cities() -> dict[str, str]:
-    return {code: city for code, (_, city) in _airports().items()}
+    return {code: _QUALIFIER.sub("", city) for code, (_, city) in _airports().items()}
 
 
 @cache
@@ -111,7 +112,7 @@ def _codes_by_name() -> dict[str, str]:
     """Of airports with one name, the only international one; else the name is left out."""
     by_name: dict[str, list[str]] = {}
     for code, (name, _) in _airports().items():
-        plain = _NAME_ENDING.sub("", name.lower())
+        plain = _NAME_ENDING.sub("", _QUALIFIER.sub("", name).lower())
         by_name.setdefault(plain, []).append(code)
     chosen = {name: [c for c in codes if _is_large(c)] or codes for name, codes in by_name.items()}
     return {name: codes[0] for name, codes in chosen.items() if len(codes) == 1}

@@ -36,7 +36,11 @@ class TextReader:
         text = _BULLET.sub(r"\1- ", text.replace("\f", "\n\n"))
         blocks = [block.strip("\n") for block in re.split(r"\n\s*\n", text) if block.strip()]
         following = [*blocks[1:], ""]
-        return Reading("\n\n".join(map(_structured, blocks, following)) + "\n")
+        markdown = "\n\n".join(map(_structured, blocks, following)) + "\n"
+        # An opening heading with no other after it, or with one right under it, is the title.
+        rest = markdown.partition("\n")[2]
+        is_title = markdown.startswith("## ") and ("\n## " not in rest or rest.startswith("\n## "))
+        return Reading(markdown[1:] if is_title else markdown)
 
 
 def decode(source: Source) -> str:

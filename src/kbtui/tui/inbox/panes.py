@@ -188,7 +188,7 @@ class Suggested(Pane[tuple[Suggestion, bool]]):
     @staticmethod
     def _line(row: tuple[Suggestion, bool], width: int) -> Content:
         each, is_ticked = row
-        name = each.field.rpartition(".")[2].removeprefix("effective_")
+        name = each.field.rpartition(".")[2].replace("effective_", "valid ")
         value = "top of the tree" if (each.field, each.value) == (FOLDER, ".") else each.value
         head = Content.assemble(
             _tick(is_ticked), muted(name), " ", (one_line(value), "bold" if is_ticked else "")
