@@ -30,7 +30,10 @@ def command(
     batch: bool,
     no_sync: bool,
 ) -> int:
-    """Answer a question with citations, or decline where the evidence is weak."""
+    """Answer a question with citations.
+
+    Where the evidence is weak it declines, and names the nearest cards.
+    """
     if batch == bool(words):
         raise click.UsageError("give either a question or --batch")
 

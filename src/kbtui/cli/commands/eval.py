@@ -44,7 +44,7 @@ def command(
     mode: Mode,
     no_sync: bool,
 ) -> int:
-    """Run the test queries, and report what search and answers got wrong."""
+    """Run the test queries, and report the misses."""
     evaluation = session.base.evaluation
     other_mode, settings = _variant(compare, mode)
     cases = evaluation.cases(queries)

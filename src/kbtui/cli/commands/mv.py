@@ -11,5 +11,8 @@ from kbtui.cli.session import Session
 @dry_run_option
 @with_session
 def command(session: Session, path: str, destination: str, dry_run: bool) -> int:
-    """Move or rename a document or folder, and repair the links to and from it."""
+    """Move or rename, and repair the links.
+
+    PATH is a document, a folder or a kb_id. Links to it and from it are both repaired.
+    """
     return carry_out(session, session.base.edits.move(path, destination), dry_run)

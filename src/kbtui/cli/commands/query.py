@@ -37,7 +37,10 @@ def command(
     explain: bool,
     why_not: str | None,
 ) -> int:
-    """Find the cards that best match a question. With filters alone, list those that pass."""
+    """Find the cards that best match a question.
+
+    With filters alone, it lists the cards that pass.
+    """
     if (batch and words) or not (batch or words or filters):
         raise click.UsageError("give either a question or --batch")
 

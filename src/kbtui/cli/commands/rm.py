@@ -5,7 +5,7 @@ from kbtui.cli.options import dry_run_option, with_session
 from kbtui.cli.session import Session
 
 
-@click.command("rm")
+@click.command("rm", epilog="Example: kbtui rm knowledge/hacks/old-fares.md --dry-run")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @dry_run_option
 @with_session

@@ -5,12 +5,15 @@ from kbtui.cli.options import dry_run_option, with_session
 from kbtui.cli.session import Session
 
 
-@click.command("undo")
+@click.command("undo", epilog="Example: kbtui undo --dry-run")
 @click.option("--skip-changed", is_flag=True, help="Leave files whose later edits are in the way.")
 @dry_run_option
 @with_session
 def command(session: Session, skip_changed: bool, dry_run: bool) -> int:
-    """Take back the latest change that kbtui made to files. Repeat to go further back."""
+    """Take back kbtui's latest change to files.
+
+    Repeat it to go further back. Edits made since are kept.
+    """
     changes = session.base.edits.undo(skip_changed=skip_changed)
     status = carry_out(session, changes, dry_run)
     if changes.refused and not skip_changed:

@@ -13,13 +13,16 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 
-@click.command("validate")
+@click.command("validate", epilog="Example: kbtui validate knowledge/hacks --fix --dry-run")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--fix", is_flag=True, help="Give copies their own kb_id, and tidy dates.")
 @dry_run_option
 @with_session
 def command(session: Session, paths: tuple[str, ...], fix: bool, dry_run: bool) -> int:
-    """Check documents. Exits with 1 if any has an error."""
+    """Check documents, and name each problem's line.
+
+    The exit status is 1 if any has an error.
+    """
     base = session.base
     changes = base.edits.fix(paths) if fix else None
     if changes and not dry_run:
