@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from kbtui.model.candidates import Candidate
 from kbtui.model.changes import ChangeSet, Refusal
 from kbtui.model.documents import Card
 from kbtui.model.fields import Value
@@ -58,6 +59,8 @@ class QueueItem:
     title: str
     kb_id: str | None = None
     is_broken: bool = False
+    #: From 0 to 100. Only a candidate has one.
+    quality: int | None = None
 
 
 @dataclass(frozen=True)
@@ -157,6 +160,8 @@ class Review:
     warnings: tuple[str, ...] = ()
     #: About the review itself, such as a plug-in that failed.
     notes: tuple[str, ...] = ()
+    #: Where the item was learned from accepted answers, and so is no file yet.
+    candidate: Candidate | None = None
 
     @property
     def folder(self) -> str:
