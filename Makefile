@@ -29,6 +29,8 @@ lock:
 	.venv/lock/bin/pip freeze --exclude kbtui | sed 's/+.*//' > requirements.lock
 	rm -rf .venv/lock
 
+-include servers.mk stress.mk
+
 $(BIN)/python:
 	@test -n "$(PYTHON)" || { echo "kbtui needs Python 3.11 or newer" >&2; exit 1; }
 	$(PYTHON) -m venv .venv

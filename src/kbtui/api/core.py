@@ -83,13 +83,15 @@ class Core:
 
     @cached_property
     def vectors(self) -> "VectorIndex":
-        from kbtui.adapters.chroma.vectors import ChromaVectors
-        from kbtui.adapters.sqlite.vectors import ExactVectors
+        from kbtui.adapters.sqlite.vectors import SqliteVectors
 
-        exact, choice = ExactVectors(self.store), self.settings.index.vector_search
-        if choice == "exact":
-            return exact
-        return ChromaVectors(self.chroma, self.store, exact, always=choice == "chroma")
+        choice = self.settings.index.vector_search
+        scan = SqliteVectors(self.store, is_exact=choice != "auto")
+        if choice != "chroma":
+            return scan
+        from kbtui.adapters.chroma.vectors import ChromaVectors
+
+        return ChromaVectors(self.chroma, self.store, scan)
 
     @cached_property
     def indexes(self) -> "Indexes":

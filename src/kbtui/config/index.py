@@ -39,7 +39,7 @@ class EmbeddingSettings:
 @dataclass(frozen=True)
 class IndexSettings:
     collection: str = "kbtui"
-    #: `auto` scores every vector exactly, and turns to Chroma's graph only in a large base.
+    #: `auto` scores every vector, but in a large base only those that a rough pass has picked.
     vector_search: Literal["auto", "exact", "chroma"] = "auto"
 
     def __post_init__(self) -> None:

@@ -77,7 +77,7 @@ class ChromaFolder:
 
         missing = 0
         with self.collection(patience) as collection:
-            missing += abs(collection.count() - self._store.passages.count())
+            missing += abs(int(collection.count()) - self._store.passages.count())
             rows = self._store.passages.rows()
             while batch := list(islice(rows, _BATCH)):
                 stored = collection.get([row.row_id for row in batch], include=["embeddings"])
@@ -87,7 +87,7 @@ class ChromaFolder:
                     not np.allclose(vectors.get(row.row_id, 0), vector, atol=1e-4)
                     for row, vector in zip(batch, own, strict=True)
                 )
-        return missing
+        return int(missing)
 
     def distrust(self) -> None:
         """Has the next `publish` make the folder anew."""

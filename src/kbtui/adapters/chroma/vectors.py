@@ -11,37 +11,24 @@ from kbtui.model.index import Vectors
 from kbtui.ports.locks import BusyError
 from kbtui.ports.search import VectorIndex
 
-#: Below this, scanning every vector takes a few milliseconds and is never wrong.
-LARGE_BASE_PASSAGES = 50_000
 # Chroma's own filters are slow, so more rows are fetched and filtered here.
 _OVERFETCH = 4
 _LEAST_PASSING_SHARE = 0.5
 
 
 class ChromaVectors:
-    def __init__(
-        self, folder: ChromaFolder, store: SqliteStore, exact: VectorIndex, always: bool
-    ) -> None:
+    def __init__(self, folder: ChromaFolder, store: SqliteStore, exact: VectorIndex) -> None:
         self._folder = folder
         self._store = store
         self._exact = exact
-        self._always = always
-        self._searches = 0
 
     def nearest(self, vector: Vectors, where: Filter, limit: int) -> dict[str, float]:
-        self._searches += 1
         with self._store.reading():
-            found = self._from_graph(vector, where, limit) if self._is_worthwhile() else {}
+            found = self._from_graph(vector, where, limit)
             return found if len(found) == limit else self._exact.nearest(vector, where, limit)
 
     def similarities(self, vector: Vectors, chunk_ids: Collection[str]) -> dict[str, float]:
         return self._exact.similarities(vector, chunk_ids)
-
-    def _is_worthwhile(self) -> bool:
-        """A process that searches once would spend longer importing Chroma than scanning."""
-        if self._always:
-            return True
-        return self._searches > 2 and self._store.passages.count() >= LARGE_BASE_PASSAGES
 
     def _from_graph(self, vector: Vectors, where: Filter, limit: int) -> dict[str, float]:
         allowed = passing(self._store.database, where)

@@ -27,8 +27,8 @@ class _Matrix:
     vectors: Vectors
 
 
-class ExactVectors:
-    def __init__(self, store: SqliteStore) -> None:
+class SqliteVectors:
+    def __init__(self, store: SqliteStore, is_exact: bool) -> None:
         self._store = store
         self._matrix: _Matrix | None = None
         self._loading = threading.Lock()
