@@ -107,7 +107,7 @@ class Health:
     def _journal_file(self) -> _Finding:
         health = self._journal.health()
         if health.state == "damaged":
-            self._journal.database()
+            self._journal.database().heal()
             told = "; ".join(self._journal.take_notes())
             return "failed", told or f"{health.path} is damaged: {health.detail}"
         if health.state in ("newer", "unavailable"):

@@ -105,7 +105,7 @@ class Database:
             self._is_backed_up &= not writes
         except (sa.exc.DBAPIError, sqlite3.Error) as error:
             cause = getattr(error, "orig", error)
-            if is_damage(cause) and self._heal():
+            if is_damage(cause) and self.heal():
                 raise UnavailableError(
                     "the journal was damaged and is replaced; try again"
                 ) from None
@@ -127,7 +127,7 @@ class Database:
         try:
             found = None if self._file.is_missing() else self._stored_format()
         except (sa.exc.DBAPIError, sqlite3.Error) as error:
-            if not (is_damage(getattr(error, "orig", error)) and self._heal()):
+            if not (is_damage(getattr(error, "orig", error)) and self.heal()):
                 raise
             found = None
         if found != self._formats[-1]:
@@ -137,7 +137,8 @@ class Database:
                 self._migrate()
         self._is_ready = True
 
-    def _heal(self) -> bool:
+    def heal(self) -> bool:
+        """Sets a damaged file aside, and restores its backup. True if it did."""
         self._is_ready = False
         with self._lock.held(_PATIENCE_SECONDS):
             notes = self._file.replace_if_damaged()
