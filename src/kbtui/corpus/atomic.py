@@ -13,16 +13,19 @@ def write_atomically(file: Path, data: bytes) -> None:
     target = file.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     temporary = _temporary_for(target)
-    temporary.unlink(missing_ok=True)
     try:
+        temporary.unlink(missing_ok=True)
         with temporary.open("xb") as stream:
             _copy_permissions(target, temporary)
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
         temporary.replace(target)
-    except BaseException:
-        temporary.unlink(missing_ok=True)
+    except BaseException as error:
+        discard_unfinished_write(target)
+        if isinstance(error, OSError):
+            # The user knows nothing of the temporary file.
+            error.filename, error.filename2 = str(file), None
         raise
     flush_folder(target.parent)
 
