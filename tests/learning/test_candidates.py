@@ -28,7 +28,10 @@ def base(make_base):
 
 
 def test_a_candidate_has_every_part_and_nothing_private(base):
-    text = "Scanned pages reach you from the printer by mail; for jo@example.com, ring 020 7946 0958 first."
+    text = (
+        "Scanned pages reach you from the printer by mail; "
+        "for jo@example.com, ring 020 7946 0958 first."
+    )
     [lesson] = teach(base, text, question="How do I scan on the printer? My booking is ABC123.")
     candidate = base.candidates.get(lesson.candidate_id)
     assert (candidate.title, candidate.category) == ("How do I scan on the printer?", "it")

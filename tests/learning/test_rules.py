@@ -79,7 +79,8 @@ def test_talk_is_skipped_with_its_reason(text, reason):
     ("text", "content"),
     [
         (
-            "Hi Jo,\n\nThanks for asking! Badges cost 5 euros. [S1] Hope that helps.\n\nBest regards,\nSam Lee\nHelp desk",
+            "Hi Jo,\n\nThanks for asking! Badges cost 5 euros. [S1] Hope that helps.\n\n"
+            "Best regards,\nSam Lee\nHelp desk",
             "Badges cost 5 euros.",
         ),
         ("Sure, the canteen shuts at three.", "The canteen shuts at three."),

@@ -78,11 +78,10 @@ class Candidates:
         """As for a document in the inbox, with the candidate beside it."""
         candidate = self.get(name)
         review = self._review(self._draft(candidate))
-        item = QueueItem(candidate.key, candidate.title, quality=candidate.quality_score)
         rivals = (each for each in candidate.conflicts if each.candidate_id)
         pending = {each.id for each in self.all()} if candidate.conflicts else set()
         warnings = tuple(f"conflict: {each}" for each in rivals if each.candidate_id in pending)
-        return replace(review, item=item, warnings=warnings, candidate=candidate)
+        return replace(review, item=QueueItem.of(candidate), warnings=warnings, candidate=candidate)
 
     def approve(self, name: str, folder: str | None = None) -> Candidate:
         """Publishes it as a document and indexes that. `folder` is relative to the tree."""
@@ -110,8 +109,8 @@ class Candidates:
         self._journal.back_up()
         return self.get(name)
 
-    def decide(self, decision: Decision, *, dry_run: bool = False) -> ChangeSet:
-        """Returns the changes to files that it made, or would make."""
+    def decide(self, decision: Decision, *, dry_run: bool = False, sync: bool = True) -> ChangeSet:
+        """Returns the changes to files that it made, or would make. `sync` indexes them."""
         from kbtui.journal.candidates import already_decided
 
         store, user = self._journal.candidate_store(), self._journal.user
@@ -135,7 +134,7 @@ class Candidates:
             if not dry_run:
                 self._publisher(store).publish(candidate.id, status, user, kb_id, changes)
         self._journal.back_up()
-        if not dry_run and (changes.changes or resumed):
+        if sync and not dry_run and (changes.changes or resumed):
             for note in self._core.indexer.sync_quickly(True, ignore_progress).notes:
                 self._journal.tell(note)
         return changes

@@ -1,11 +1,12 @@
 """Reads a file of answers that were accepted in another tool."""
 
 from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time
 from typing import Any, BinaryIO
 
 from kbtui.config.journal import LONGEST_NAME
 from kbtui.journal.lines import read_objects
+from kbtui.markup.dates import DateError, parse_date
 from kbtui.model.journal import LONGEST_TEXT, Asked, BadLine, Feedback, storable
 from kbtui.model.spelling import did_you_mean
 
@@ -41,8 +42,8 @@ def _text(line: Mapping[str, Any], key: str, is_required: bool = False) -> str:
         raise ValueError(f"'{key}' must be text")
     text = "" if value is None else storable(str(value)).strip()
     if is_required and not text:
-        hint = did_you_mean(_folded(key), line) if value is None else ""
-        raise ValueError(f"'{key}' is {'missing' if value is None else 'empty'}{hint}")
+        fault = "empty" if _folded(key) in line else f"missing{did_you_mean(_folded(key), line)}"
+        raise ValueError(f"'{key}' is {fault}")
     if len(text) > (most := _LONGEST.get(key, LONGEST_TEXT)):
         raise ValueError(f"'{key}' is longer than {most:,} characters")
     return text
@@ -51,7 +52,15 @@ def _text(line: Mapping[str, Any], key: str, is_required: bool = False) -> str:
 def _moment(line: Mapping[str, Any], now: datetime) -> datetime:
     typed = _text(line, "accepted_at")
     try:
-        moment = datetime.fromisoformat(typed) if typed else now
+        moment = _parsed(typed) if typed else now
         return min(moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment, now)
-    except (ValueError, OverflowError):
-        raise ValueError("'accepted_at' must look like 2026-03-14 or 2026-03-14T09:30Z") from None
+    except (DateError, OverflowError) as error:
+        fault = error if isinstance(error, DateError) else "is not a day of the calendar"
+        raise ValueError(f"'accepted_at' {fault}") from None
+
+
+def _parsed(typed: str) -> datetime:
+    try:
+        return datetime.fromisoformat(typed)
+    except ValueError:
+        return datetime.combine(parse_date(typed), time())

@@ -134,13 +134,18 @@ def title_for(question: str, content: str, most: int = 90) -> str:
     """The question, which is how the card will be looked for, unless it is about one person."""
     asked = [each.text for each in statements_of(without_opening(question.strip()))]
     asked.sort(key=lambda each: not each.endswith(("?", "？")))
-    fitting = [each for each in asked if len(each) <= 2 * most and is_substantial(each)]
+    fitting = [each for each in asked if len(each) <= 2 * most and _names_a_subject(each)]
     said = [each.text for each in statements_of(content) if each.kind == "sentence"]
     title = next((each for each in (*fitting, *said) if not MASK.search(each)), None)
     title = " ".join(without_markup(MASK.sub("", title or content)).replace("#", "").split())
     if len(title) > most:
         title = title[:most].rsplit(" ", 1)[0].rstrip(",;:") + "…"
     return (title[:1].upper() + title[1:]).rstrip(".。") or "Untitled"
+
+
+def _names_a_subject(question: str) -> bool:
+    """“Where is the canteen?” does, with one telling word. “Is it true?” does not."""
+    return is_substantial(question) or bool(telling_words(question) and len(question.split()) > 3)
 
 
 def telling_words(text: str) -> list[str]:

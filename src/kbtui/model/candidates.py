@@ -12,6 +12,8 @@ STATUSES: tuple[Status, ...] = get_args(Status)
 #: Begins a candidate's key in the triage queue, where a document's key is its path.
 KEY_PREFIX = "candidate:"
 
+#: The most that each part of a candidate's quality gives.
+QUALITY_POINTS = {"acceptances": 40, "novelty": 30, "users": 20, "recency": 10}
 _FULL_ACCEPTANCES = 10
 _FULL_USERS = 5
 _RECENT = timedelta(days=30)
@@ -24,7 +26,7 @@ def candidate_id_in(key: str) -> str | None:
 
 @dataclass(frozen=True)
 class Quality:
-    """The points that each part gives, of 40, 30, 20 and 10."""
+    """The points that each part gives."""
 
     acceptances: float
     novelty: float
@@ -33,22 +35,21 @@ class Quality:
 
     @classmethod
     def of(cls, acceptances: int, similarity: int, users: int, age: timedelta) -> "Quality":
-        return cls(
-            40 * min(acceptances / _FULL_ACCEPTANCES, 1),
-            30 * (100 - similarity) / 100,
-            20 * min(users / _FULL_USERS, 1),
-            10 * min(max(1 - age / _RECENT, 0), 1),
-        )
+        shares = {
+            "acceptances": min(acceptances / _FULL_ACCEPTANCES, 1),
+            "novelty": (100 - similarity) / 100,
+            "users": min(users / _FULL_USERS, 1),
+            "recency": min(max(1 - age / _RECENT, 0), 1),
+        }
+        return cls(**{name: most * shares[name] for name, most in QUALITY_POINTS.items()})
 
     @property
     def score(self) -> int:
         return round(self.acceptances + self.novelty + self.users + self.recency)
 
     def __str__(self) -> str:
-        return (
-            f"acceptances {self.acceptances:.0f}/40 · novelty {self.novelty:.0f}/30 · "
-            f"users {self.users:.0f}/20 · recency {self.recency:.0f}/10"
-        )
+        parts = QUALITY_POINTS.items()
+        return " · ".join(f"{name} {getattr(self, name):.0f}/{most}" for name, most in parts)
 
 
 @dataclass(frozen=True)

@@ -62,6 +62,10 @@ class QueueItem:
     #: From 0 to 100. Only a candidate has one.
     quality: int | None = None
 
+    @classmethod
+    def of(cls, candidate: Candidate) -> "QueueItem":
+        return cls(candidate.key, candidate.title, quality=candidate.quality_score)
+
 
 @dataclass(frozen=True)
 class Conflict:

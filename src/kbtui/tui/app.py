@@ -15,6 +15,7 @@ from kbtui.model.changes import ChangeSet
 from kbtui.model.errors import KbError
 from kbtui.model.terminal import printable
 from kbtui.tui import preferences, resume_collecting
+from kbtui.tui.candidates import PendingCandidates
 from kbtui.tui.indexing import Indexing
 from kbtui.tui.jobs import Jobs
 from kbtui.tui.key_order import KeyQueue
@@ -64,6 +65,7 @@ class KbApp(App[None]):
         self.user_keys = dict(base.settings.app.keys)
         self.jobs = Jobs(self)
         self.indexing = Indexing(self, base, self.jobs)
+        self.candidates = PendingCandidates(self, base, self.jobs.new())
         self.workspace = Workspace(base, self.jobs.new(delay=0.2))
         self._key_queue = KeyQueue(self, self.jobs, super().on_event)
         self.register_theme(DARK)
@@ -88,6 +90,8 @@ class KbApp(App[None]):
     def _start(self) -> None:
         resume_collecting()
         self.indexing.start()
+        # The journal's libraries are slow to load, and the first keys come first.
+        self.jobs.new(delay=2).run(lambda _: None, lambda _: self.candidates.read())
         self.theme_changed_signal.subscribe(
             self, lambda theme: preferences.remember_theme(theme.name)
         )
@@ -127,10 +131,10 @@ class KbApp(App[None]):
         timeout: float | None = None,
         markup: bool = False,
     ) -> None:
-        """Notices quote users' text, so they are never markup."""
-        super().notify(
-            printable(message), title=title, severity=severity, timeout=timeout, markup=False
-        )
+        """Notices quote users' text, so they are never markup. One on show is not repeated."""
+        message = printable(message)
+        if not any(each.message == message for each in self._notifications):
+            super().notify(message, title=title, severity=severity, timeout=timeout, markup=False)
 
     def apply(self, changes: ChangeSet) -> bool:
         """Makes changes to files and has them indexed. False, with a notice, if that failed."""
@@ -138,7 +142,7 @@ class KbApp(App[None]):
             self.base.apply(changes)
         except KbError as error:
             return self._not_applied(error)
-        return self._applied(changes)
+        return self.take_in(changes)
 
     async def apply_in_background(self, changes: ChangeSet) -> bool:
         """The same, for changes to many files."""
@@ -146,9 +150,10 @@ class KbApp(App[None]):
             await self.jobs.wait_for(lambda: self.base.apply(changes))
         except KbError as error:
             return self._not_applied(error)
-        return self._applied(changes)
+        return self.take_in(changes)
 
-    def _applied(self, changes: ChangeSet) -> bool:
+    def take_in(self, changes: ChangeSet) -> bool:
+        """Shows and indexes changes that have been made."""
         self.library.take_in_changes(changes)
         self.indexing.sync()
         return True

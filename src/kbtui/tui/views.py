@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from kbtui.api.base import KnowledgeBase
     from kbtui.tui.app import KbApp
 
+_WIDE = 110
+
 
 @dataclass(frozen=True)
 class ViewEntry:
@@ -46,7 +48,7 @@ VIEWS = (
 class View(Screen[None]):
     """Has the class `-narrow` below 110 columns, else `-wide`."""
 
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012 - Textual's own type
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_WIDE, "-wide")]  # noqa: RUF012 - Textual's own type
 
     _active_pane: DOMNode | None = None
 
@@ -101,19 +103,26 @@ class TopBar(Horizontal):
     def on_mount(self) -> None:
         indexing = self._kb_app.indexing
         indexing.status_changed.subscribe(self, lambda _: self._show_status())
-        indexing.changed.subscribe(self, lambda _: self._show_tabs())
+        for signal in (indexing.changed, self._kb_app.candidates.changed):
+            signal.subscribe(self, lambda _: self._show_tabs())
         self._show_status()
         self._show_tabs()
+
+    def on_resize(self) -> None:
+        self._show_status()
 
     def _show_status(self) -> None:
         indexing = self._kb_app.indexing
         style = "$text-warning" if indexing.trouble else "$foreground-muted"
-        status = Content.styled(one_line(indexing.status), style)
+        text = one_line(indexing.status)
+        is_cramped = self.app.size.width < _WIDE and " cards · " in text
+        status = Content.styled(text.partition(" · ")[2] if is_cramped else text, style)
         if status != self._status.content:
             self._status.update(status, layout=False)
 
     def _show_tabs(self) -> None:
         waiting = sum(file.category == INBOX for file in self._kb_app.indexing.files)
+        waiting += len(self._kb_app.candidates.items)
         tabs = []
         for view in VIEWS:
             count = f" {waiting}" if view.name == INBOX and waiting else ""

@@ -54,6 +54,7 @@ class Judging:
             except (KbError, OSError) as error:
                 outcome = Content.styled(one_line(f"Not recorded: {error}"), "$text-error")
         self._finished(answer, outcome)
+        self._app.candidates.read()
         for note in base.take_notes():
             self._app.notify(note, severity="warning")
 

@@ -7,10 +7,13 @@ from textual.content import Content
 from textual.widgets import Input, Static
 
 from kbtui.markup.fuzzy import best_matches
-from kbtui.model.terminal import printable
+from kbtui.model.candidates import candidate_id_in
+from kbtui.model.documents import FileSummary
+from kbtui.model.terminal import one_line, printable
 from kbtui.tui.dialogs.base import Dialog
 from kbtui.tui.widgets.completing_input import PlainInput
-from kbtui.tui.widgets.rows import Rows
+from kbtui.tui.widgets.labels import muted
+from kbtui.tui.widgets.rows import Rows, spread
 
 Item = TypeVar("Item")
 
@@ -34,7 +37,7 @@ class Picker(Dialog[Item]):
         empty: str = "Nothing matches.",
         detail: Callable[[Item], str] | None = None,
     ) -> None:
-        super().__init__(title, "↑↓ choose · enter open · esc close", large=True)
+        super().__init__(title, "↑↓ move · enter choose · esc close", large=True)
         self._items = items
         self._names = list(map(name, items))
         self._rows = Rows(draw, empty=empty)
@@ -76,3 +79,12 @@ class Picker(Dialog[Item]):
     def _chosen(self) -> None:
         if self._rows.items:
             self.action_answer(self._rows.current)
+
+
+def document_picker(title: str, files: Sequence[FileSummary]) -> Picker[FileSummary]:
+    return Picker(title, files, lambda file: f"{file.title} {file.path}", _file_line)
+
+
+def _file_line(file: FileSummary, width: int) -> Content:
+    place = "candidate" if candidate_id_in(file.path) else file.path
+    return spread(Content(one_line(file.title)), muted(place)[-(width // 2) :], width)

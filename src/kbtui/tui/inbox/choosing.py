@@ -4,17 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from textual.content import Content
-
+from kbtui.model.candidates import candidate_id_in
 from kbtui.model.documents import INBOX, FileSummary
-from kbtui.model.terminal import counted, one_line
+from kbtui.model.terminal import counted
 from kbtui.model.triage import Approve, Decision, Merge, Reject
 from kbtui.tui.dialogs.choice import Choice, Option
-from kbtui.tui.dialogs.picker import Picker
+from kbtui.tui.dialogs.picker import document_picker
 from kbtui.tui.dialogs.prompt import Prompt, Question, completing_from
 from kbtui.tui.inbox.picks import Picks
-from kbtui.tui.widgets.labels import muted
-from kbtui.tui.widgets.rows import spread
 
 if TYPE_CHECKING:
     from kbtui.tui.app import KbApp
@@ -57,7 +54,10 @@ class Choosing:
                 ]
             )
 
-        self._with_document(f"Merge {self._subject} into", anywhere, merge_into)
+        # Only candidates can add their evidence to a candidate.
+        pending = self.app.candidates.items if all(map(candidate_id_in, self.keys)) else ()
+        others = [FileSummary(c.key, None, c.title) for c in pending if c.key not in self.keys]
+        self._with_document(f"Merge {self._subject} into", anywhere, merge_into, others)
 
     def replace(self, anywhere: bool) -> None:
         def replace_it(path: str) -> None:
@@ -92,16 +92,18 @@ class Choosing:
         picks = self.picks.get(self.keys[0]) if len(self.keys) == 1 else None
         return f"“{picks.review.item.title}”" if picks else counted(len(self.keys), "item")
 
-    def _with_document(self, title: str, anywhere: bool, then: Callable[[str], None]) -> None:
+    def _with_document(
+        self,
+        title: str,
+        anywhere: bool,
+        then: Callable[[str], None],
+        others: Sequence[FileSummary] = (),
+    ) -> None:
         """Only a document that is on show beside the one item is taken without asking."""
         picks = self.in_hand
         if picks and picks.match and not anywhere and [*self.keys] == [picks.review.item.key]:
             then(picks.match.path)
         elif self.keys:
             filed = [f for f in self.app.indexing.files if f.category != INBOX and not f.skipped]
-            picker = Picker(title, filed, lambda file: f"{file.title} {file.path}", _file_line)
+            picker = document_picker(title, [*others, *filed])
             self.app.push_screen(picker, lambda file: then(file.path) if file else None)
-
-
-def _file_line(file: FileSummary, width: int) -> Content:
-    return spread(Content(one_line(file.title)), muted(file.path)[-(width // 2) :], width)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from kbtui.model.candidates import candidate_id_in
 from kbtui.model.changes import ChangeSet
 from kbtui.model.terminal import counted
 from kbtui.model.triage import Approve, Decision, Merge
@@ -33,6 +34,7 @@ class Deciding:
         self._finished = finished
         #: No decisions at all stands for an undo.
         self._turns: deque[Sequence[Decision]] = deque()
+        self._last_is_final = False
 
     @property
     def pending(self) -> set[str]:
@@ -48,8 +50,12 @@ class Deciding:
             self._app.notify(
                 f"Save or discard your edits to {unsaved[0]} first.", severity="warning"
             )
-        elif decisions:
-            self._add(decisions)
+            return
+        if documents := [each for each in decisions if not candidate_id_in(each.key)]:
+            self._add(documents)
+        for each in decisions:
+            if candidate_id_in(each.key):
+                self._add([each])
 
     def undo(self) -> None:
         self._add(())
@@ -72,6 +78,32 @@ class Deciding:
             self._finished(outcome)
 
     async def _carry_out(self, turn: Sequence[Decision]) -> Outcome:
+        is_candidate = bool(candidate_id_in(turn[0].key))
+        outcome = await (self._on_candidate(turn[0]) if is_candidate else self._on_documents(turn))
+        self._last_is_final = is_candidate
+        return outcome
+
+    async def _on_candidate(self, decision: Decision) -> Outcome:
+        app, in_tree = self._app, self._app.base.layout.tree_path_of
+        try:
+            changes = await app.jobs.wait_for(
+                lambda: app.base.candidates.decide(decision, sync=False)
+            )
+        finally:
+            app.candidates.read()
+        app.take_in(changes)
+        if isinstance(decision, Merge):
+            into = (
+                "the other candidate" if candidate_id_in(decision.into) else in_tree(decision.into)
+            )
+            said = f"merged into {into}"
+        elif isinstance(decision, Approve):
+            said = f"published {in_tree(changes.paths[0])}"
+        else:
+            said = "rejected the candidate, and its paraphrases"
+        return Outcome(said, frozenset([decision.key]))
+
+    async def _on_documents(self, turn: Sequence[Decision]) -> Outcome:
         changes = await self._app.jobs.wait_for(lambda: self._app.base.inbox.decide(turn))
         self._tell_refusals(changes)
         if not (changes.changes and await self._app.apply_in_background(changes)):
@@ -90,6 +122,14 @@ class Deciding:
         return Outcome(f"{said} · u undoes", left, next((r.path for r in changes.refused), None))
 
     async def _take_back(self) -> Outcome:
+        if self._last_is_final:
+            self._last_is_final = False
+            self._app.notify(
+                "A decision on a candidate is final, though its document can be edited or deleted. "
+                "Another u undoes what came before it.",
+                severity="warning",
+            )
+            return Outcome()
         changes = await self._app.jobs.wait_for(self._app.base.edits.undo)
         self._tell_refusals(changes)
         if not changes.undoes:

@@ -10,6 +10,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.strip import Strip
 
+from kbtui.model.candidates import QUALITY_POINTS, Candidate
 from kbtui.model.documents import Card, text_at
 from kbtui.model.ingest import FOLDER, Suggestion
 from kbtui.model.terminal import counted, one_line, printable
@@ -76,7 +77,10 @@ def _tick(is_ticked: bool) -> Content:
 
 
 class Queue(Pane[tuple[QueueItem, bool]]):
-    HELP = "What waits in inbox/. Tick several items to approve, merge or reject them together."
+    HELP = (
+        "What waits in inbox/, then the candidates learned from accepted answers, marked ◆ with "
+        "their quality. Tick several items to approve, merge or reject them together."
+    )
 
     CURSOR_SELECTS = True
 
@@ -102,7 +106,9 @@ class Queue(Pane[tuple[QueueItem, bool]]):
     def _line(row: tuple[QueueItem, bool], width: int) -> Content:
         item, is_marked = row
         title = (_tick(True) if is_marked else Content("")) + one_line(item.title)
-        return spread(title, problem_mark(True) if item.is_broken else Content(""), width)
+        mark = "" if item.quality is None else f"◆{item.quality:>3}"
+        right = problem_mark(True) if item.is_broken else Content.styled(mark, "$text-primary")
+        return spread(title, right, width)
 
 
 @dataclass(frozen=True)
@@ -144,7 +150,9 @@ def _draft_rows(review: Review, left_out: Collection[str]) -> Iterator[DraftRow]
     for problem in review.problems:
         yield DraftRow(problem_text(problem) + " " + muted(f"line {problem.line}"))
     names = ("source.name", "source.url", "source.retrieved")
-    if source := " · ".join(filter(None, (text_at(review.fields, name) for name in names))):
+    if review.candidate:
+        yield DraftRow(_evidence(review.candidate))
+    elif source := " · ".join(filter(None, (text_at(review.fields, name) for name in names))):
         yield DraftRow(muted(source))
     room = _MOST_DRAFT_LETTERS
     for card in review.cards[:_MOST_CARDS]:
@@ -156,6 +164,32 @@ def _draft_rows(review: Review, left_out: Collection[str]) -> Iterator[DraftRow]
         room = max(room - len(card.text), 0)
     if len(review.cards) > _MOST_CARDS:
         yield DraftRow(muted(f"and {len(review.cards) - _MOST_CARDS:,} more; e opens the file"))
+    if review.candidate:
+        yield DraftRow(_quality(review.candidate), is_heading=True)
+        yield DraftRow(muted(review.candidate.reasoning), is_heading=True)
+
+
+def _evidence(candidate: Candidate) -> Content:
+    users = counted(candidate.unique_users_count, "user")
+    last = f"{candidate.last_seen_at.day} {candidate.last_seen_at:%b}"
+    return muted(f"accepted {candidate.acceptance_count}× by {users}, last on {last}")
+
+
+def _quality(candidate: Candidate) -> Content:
+    """A meter for each part, as long as the points that it can give."""
+    lines = [
+        Content.assemble(("Quality ", "bold"), (str(candidate.quality_score), "bold $primary"))
+    ]
+    for name, most in QUALITY_POINTS.items():
+        points = getattr(candidate.quality, name)
+        full = round(points / 2)
+        meter = ("━" * full, "$primary"), ("━" * (most // 2 - full), "$foreground 12%")
+        lines.append(
+            Content.assemble(
+                muted(name).pad_right(12 - len(name)), f"{points:2.0f}/{most} ", *meter
+            )
+        )
+    return Content("\n").join(lines)
 
 
 def _unwrapped(paragraph: str) -> str:

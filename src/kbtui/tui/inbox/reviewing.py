@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 
 from kbtui.api.base import KnowledgeBase
+from kbtui.model.candidates import candidate_id_in
 from kbtui.model.problems import Problem
 from kbtui.model.triage import QueueItem, Review
 from kbtui.tui.inbox.picks import Picks
@@ -30,7 +31,8 @@ class Reviewing:
         def failed(message: str) -> None:
             self._take(Review(item, problems=(Problem(item.key, 1, "error", "review", message),)))
 
-        self._job.run(lambda _: self._base.inbox.review(item.key), self._take, failed)
+        group = self._base.candidates if candidate_id_in(item.key) else self._base.inbox
+        self._job.run(lambda _: group.review(item.key), self._take, failed)
 
     def outdate(self, waiting: Collection[str]) -> None:
         self._job.cancel()

@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 
+from kbtui.model.candidates import candidate_id_in
 from kbtui.model.documents import INBOX
 from kbtui.model.triage import Decision, QueueItem
 from kbtui.tui.inbox.choosing import Choosing
@@ -17,8 +18,12 @@ from kbtui.tui.inbox.ingesting import Ingesting
 from kbtui.tui.inbox.panes import Draft, Nearest, Queue, Suggested
 from kbtui.tui.inbox.picks import Picks
 from kbtui.tui.inbox.reviewing import Reviewing
+from kbtui.tui.inbox.rewording import reword
 from kbtui.tui.views import View
 from kbtui.tui.widgets.rows import Rows
+
+# Other processes add candidates, and no file in the tree tells of it.
+_JOURNAL_SECONDS = 3
 
 
 def _key(key: str, action: str, tooltip: str, label: str = "") -> Binding:
@@ -40,12 +45,13 @@ class InboxView(View):
         _key("P", "replace(True)", "Approve in place of any document"),
         _key("r", "reject", "Reject, with a reason", "Reject"),
         _key("s", "skip", "Skip to the next item", "Skip"),
-        _key("e", "edit", "Edit the draft in the library", "Edit"),
+        _key("e", "edit", "Edit the draft, or reword the candidate", "Edit"),
         _key("u", "undo", "Undo the last decision", "Undo"),
         _key("i", "ingest", "Ingest text, files or URLs", "Ingest"),
         _key("n", "next_match", "Compare with the next near document"),
         _key("o", "open_match", "Open the chosen near document"),
         _key("A", "tick_all", "Tick every item, or none"),
+        _key("S", "sort", "Sort candidates by the next part of their quality"),
         _key("z", "zoom", "Fill the screen with this pane, or go back"),
         _key("escape", "stop", "Stop an ingest, and untick all items"),
     ]
@@ -57,6 +63,8 @@ class InboxView(View):
         self._waiting: list[QueueItem] = []
         self._unconverted: list[Path] = []
         self._marked: set[str] = set()
+        #: Candidates that have left for good, though the last reading of the journal may have them.
+        self._decided: set[str] = set()
         self._back_to: str | None = None
         self._shown: str | None = None
         app = self.kb_app
@@ -71,9 +79,16 @@ class InboxView(View):
 
     def on_mount(self) -> None:
         self.kb_app.indexing.changed.subscribe(self, lambda _: self._list())
+        self.kb_app.candidates.changed.subscribe(self, lambda _: self._list())
+        self.set_interval(_JOURNAL_SECONDS, self._read_candidates)
 
     def on_screen_resume(self) -> None:
         self._list()
+        self._read_candidates()
+
+    def _read_candidates(self) -> None:
+        if self.is_current and not self._deciding.pending:
+            self.kb_app.candidates.read()
 
     @property
     def item(self) -> QueueItem | None:
@@ -89,7 +104,9 @@ class InboxView(View):
             self._listing.run(lambda _: (inbox.queue(), inbox.unconverted()), self._listed)
 
     def _listed(self, found: tuple[list[QueueItem], list[Path]]) -> None:
-        self._waiting, self._unconverted = found
+        documents, self._unconverted = found
+        learned = map(QueueItem.of, self.kb_app.candidates.items)
+        self._waiting = [*documents, *(each for each in learned if each.key not in self._decided)]
         self._reviewing.outdate({item.key for item in self._waiting})
         self._show_queue()
 
@@ -157,6 +174,7 @@ class InboxView(View):
 
     def _finished(self, outcome: Outcome) -> None:
         self._waiting = [item for item in self._waiting if item.key not in outcome.left]
+        self._decided |= set(filter(candidate_id_in, outcome.left))
         self._back_to = outcome.back_to
         self._tell(outcome.said)
         self._show_queue()
@@ -188,7 +206,9 @@ class InboxView(View):
         row, picks = self.draft.current, self.picks
         problems = picks.review.problems if picks else ()
         line = row.card.text_line if row and row.card else problems[0].line if problems else None
-        if self.item:
+        if picks and picks.review.candidate:
+            reword(self.kb_app, picks.review.candidate)
+        elif self.item and not candidate_id_in(self.item.key):
             await self.kb_app.open_document(self.item.key, line)
 
     def action_undo(self) -> None:
@@ -209,6 +229,10 @@ class InboxView(View):
     def action_tick_all(self) -> None:
         self._marked = set() if self._marked else {item.key for item, _ in self.queue.items}
         self._show_queue()
+
+    def action_sort(self) -> None:
+        self.kb_app.candidates.sort_by_next()
+        self._tell(f"candidates are sorted by {self.kb_app.candidates.order}")
 
     def action_zoom(self) -> None:
         if self.maximized:

@@ -84,7 +84,7 @@ class Shares(Widget):
         self.refresh()
 
     def render(self) -> Content:
-        width, lines = self.size.width, []
+        width, blocks = self.size.width, []
         room = max(self.size.height // max(len(self._counts), 1) - 1, 1)
         for name, counts in self._counts.items():
             listed = list(counts.items())
@@ -94,12 +94,14 @@ class Shares(Widget):
                 (value, count, _MEANINGS.get(value, colour))
                 for (value, count), colour in zip(listed, cycle(_COLOURS))
             ]
-            label = f"{name:11}" if width > 30 else f"{name[:6]:7}"
+            label = f"{name:11}" if width > 30 else f"{name if len(name) < 7 else name[:4] + '.':7}"
             scale = (width - len(label)) / sum(counts.values())
             ends = [0, *(round(total * scale) for total in accumulate(n for _, n, _ in parts))]
             bar = (("▆" * (ends[at + 1] - ends[at]), part[2]) for at, part in enumerate(parts))
-            lines += [Content.assemble(label, *bar), *_legend(parts, width, room)]
-        return Content("\n").join(lines)
+            lines = [Content.assemble(label, *bar), *_legend(parts, width, room)]
+            blocks.append(Content("\n").join(lines))
+        spare = self.size.height - sum(block.plain.count("\n") + 1 for block in blocks)
+        return Content("\n\n" if spare >= len(blocks) - 1 else "\n").join(blocks)
 
 
 def _cell(stack: Sequence[tuple[int, str]], level: int, scale: float, thick: int) -> Content:
@@ -123,7 +125,10 @@ def _legend(parts: Sequence[tuple[str, int, str]], width: int, most_lines: int) 
     for name, count, colour in parts:
         entry = Content.assemble(("■ ", colour), (f"{one_line(name)} ", _MUTED), f"{count:,}")
         is_full = lines[-1].cell_length + entry.cell_length + 1 > width
-        if lines[-1] and is_full and len(lines) < most_lines:
+        if lines[-1] and is_full:
+            if len(lines) == most_lines:
+                lines[-1] += muted(" …")
+                break
             lines.append(entry)
         else:
             lines[-1] += Content(" ") + entry if lines[-1] else entry

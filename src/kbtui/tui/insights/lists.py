@@ -98,22 +98,6 @@ class Gaps(Rows[Gap]):
         "most asked first. A gap closes when its question is answered."
     )
     ALLOW_MAXIMIZE = True
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(
-            "n",
-            "screen.draft",
-            "Draft",
-            id="insights_draft",
-            tooltip="Start a draft for this gap, with a test case",
-        ),
-        Binding(
-            "t",
-            "screen.test_case",
-            "Test case",
-            id="insights_test_case",
-            tooltip="Add a test case that expects an existing document",
-        ),
-    ]
 
     def __init__(self) -> None:
         super().__init__(_gap_lines, tall=True, id="insights-gaps")

@@ -10,16 +10,14 @@ from textual.containers import Horizontal
 from textual.content import Content
 
 from kbtui.model.changes import ChangeSet
-from kbtui.model.documents import FileSummary
 from kbtui.model.errors import KbError
 from kbtui.model.insights import Day, Fix, InsightsReport, Usage
 from kbtui.model.terminal import one_line
-from kbtui.tui.dialogs.picker import Picker
+from kbtui.tui.dialogs.picker import document_picker
 from kbtui.tui.insights.charts import Columns, Point, Shares
 from kbtui.tui.insights.lists import Documents, Fixes, Gaps
 from kbtui.tui.views import View
-from kbtui.tui.widgets.labels import muted
-from kbtui.tui.widgets.rows import Rows, spread
+from kbtui.tui.widgets.rows import Rows
 
 _PERIODS = (30, 90, 365, 7)
 _USES = {"accepted": "$success", "unrated": "$primary", "rejected": "$error"}
@@ -30,6 +28,20 @@ class InsightsView(View):
     CSS_PATH = "insights.tcss"
     AUTO_FOCUS = "Documents"
     BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(
+            "n",
+            "draft",
+            "Draft",
+            id="insights_draft",
+            tooltip="Start a draft for the gap, with a test case",
+        ),
+        Binding(
+            "t",
+            "test_case",
+            "Test case",
+            id="insights_test_case",
+            tooltip="Add a test case for the gap that expects an existing document",
+        ),
         Binding("d", "period", "Period", id="insights_period", tooltip="7, 30, 90 or 365 days"),
         Binding("r", "reload", "Read the journal again", id="insights_reload", show=False),
         Binding("z", "zoom", "Zoom", id="insights_zoom", tooltip="Fill the screen with this list"),
@@ -132,7 +144,7 @@ class InsightsView(View):
             return
         files = [file for file in self.kb_app.indexing.files if not file.skipped]
         title = f"Which document should answer “{gap.question}”"
-        picker = Picker(title, files, lambda file: f"{file.title} {file.path}", _file_line)
+        picker = document_picker(title, files)
         file = await self.app.push_screen_wait(picker)
         if file and await self._make(lambda: self.base.insights.case_for(gap, file.kb_id or "")):
             self.kb_app.notify(f"The test queries now expect {file.kb_id} for this question.")
@@ -152,7 +164,3 @@ def _uses(day: Day) -> tuple[int, int, int]:
 
 def _points(days: Sequence[Day]) -> list[Point]:
     return [(day.day, _uses(day)) for day in days]
-
-
-def _file_line(file: FileSummary, width: int) -> Content:
-    return spread(Content(one_line(file.title)), muted(file.path)[-(width // 2) :], width)
