@@ -36,7 +36,8 @@ class Index:
         embedded, unavailable = 0, None
         try:
             if not keyword_only:
-                embedded = self.sync_vectors(on_progress)
+                with self._indexer.publishing_meanwhile():
+                    embedded = self.sync_vectors(on_progress)
                 self.publish(on_progress)
         except UnavailableError as error:
             unavailable = str(error)
@@ -53,15 +54,18 @@ class Index:
         """The first step of a rebuild. Returns the number of files that had changed."""
         return self._indexer.sync_cards(FOREVER, on_progress)
 
-    def sync_vectors(
-        self, on_progress: OnProgress = ignore_progress, *, first: str | None = None
-    ) -> int:
-        """The second step, starting with the document whose `kb_id` is `first`."""
-        ahead = self._indexer.embed_document(first, on_progress) if first else 0
-        return ahead + self._indexer.sync_vectors(FOREVER, on_progress)
+    def sync_file(self, path: str, on_progress: OnProgress = ignore_progress) -> None:
+        """Takes in one file that is indexed already, ahead of all others and without a scan."""
+        self._indexer.sync_file(path, on_progress)
+
+    def sync_vectors(self, on_progress: OnProgress = ignore_progress) -> int:
+        """The second step. Returns the number of texts sent to the model."""
+        return self._indexer.sync_vectors(FOREVER, on_progress)
 
     def publish(self, on_progress: OnProgress = ignore_progress) -> None:
         """The last step: brings the Chroma collection into step."""
+        if not self._core.store.passages.is_published():
+            self._indexer.vectors.prune_cache()
         self._indexer.publisher.publish(FOREVER, on_progress)
 
     def generation(self) -> str:
@@ -71,6 +75,10 @@ class Index:
     def files(self) -> list[FileSummary]:
         """Every file as of the last sync."""
         return self._core.store.files.summaries()
+
+    def skipped(self) -> list[Problem]:
+        """Why each file that is not indexed was skipped."""
+        return [file.skipped for file in self._core.store.files.skipped() if file.skipped]
 
     def problems(self) -> list[Problem]:
         """Every problem in the base. It reads only the files that are known to have one."""

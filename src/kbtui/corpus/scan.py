@@ -34,6 +34,13 @@ def scan(layout: Layout) -> Listing:
     return _Scanner(layout).run()
 
 
+def signature_now(layout: Layout, path: str) -> str:
+    try:
+        return _signature((layout.root / path).stat(), time.time_ns())
+    except OSError:
+        return UNSETTLED
+
+
 class _Scanner:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
@@ -66,7 +73,7 @@ class _Scanner:
             return
         self._seen.add((status.st_dev, status.st_ino))
         if not os.path.isdir(self._root + path):  # noqa: PTH112
-            self._add(path, status)
+            self._listing.signatures[path] = _signature(status, self._now)
             return
         with os.scandir(self._root + path) as found:
             entries = sorted(found, key=lambda entry: entry.name)
@@ -95,14 +102,7 @@ class _Scanner:
         else:
             status = entry.stat()
             self._seen.add((status.st_dev, status.st_ino))
-            self._add(path, status)
-
-    def _add(self, path: str, status: os.stat_result) -> None:
-        # A second write within one tick of the file system's clock would leave the times alone.
-        tick = 20_000_000 if status.st_ctime_ns % 1_000_000_000 else 2_000_000_000
-        is_fresh = 0 <= self._now - status.st_ctime_ns < tick
-        signature = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
-        self._listing.signatures[path] = UNSETTLED if is_fresh else signature
+            self._listing.signatures[path] = _signature(status, self._now)
 
     def _with_rules_in(self, prefix: str, rules: _Rules) -> _Rules:
         for name in IGNORE_FILES:
@@ -124,6 +124,14 @@ class _Scanner:
 
     def _unreachable(self, path: str, message: str) -> None:
         self._listing.unreachable.append(Problem(path, 1, "error", "unreadable", message))
+
+
+def _signature(status: os.stat_result, now: int) -> str:
+    # A second write within one tick of the file system's clock would leave the times alone.
+    tick = 20_000_000 if status.st_ctime_ns % 1_000_000_000 else 2_000_000_000
+    if 0 <= now - status.st_ctime_ns < tick:
+        return UNSETTLED
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
 
 def _patterns(text: str) -> "GitIgnoreSpec":

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import asdict
 
 from kbtui.corpus.reader import Corpus
-from kbtui.corpus.scan import UNSETTLED, Listing
-from kbtui.indexing.entries import changed_entries, summarise
+from kbtui.corpus.scan import UNSETTLED, Listing, signature_now
 from kbtui.markup import CARD_RULES_VERSION, keywords
 from kbtui.model.documents import Document, digest, id_claim_order
+from kbtui.model.index import FileEntry
 from kbtui.model.problems import Problem
 from kbtui.model.progress import Meter, OnProgress
 from kbtui.ports.store import Store
@@ -37,36 +38,60 @@ class CardSync:
 
     def run(self, listing: Listing, on_progress: OnProgress) -> int:
         """Commits as it goes, so an interrupted run resumes. Returns the number of files."""
+        from kbtui.indexing.workers import entries_ahead
+
         with self._store.writing():
             if self._store.note(_RULES_NOTE) != self._rules:
                 self._store.cards.clear()
                 self._store.set_note(_RULES_NOTE, self._rules)
             unreachable = json.dumps(list(map(asdict, listing.unreachable)))
             self._store.set_note(_UNREACHABLE_NOTE, unreachable)
-        paths = self._differences(listing)
+        paths, signatures = self._differences(listing), listing.signatures
         meter = Meter(on_progress, "reading", len(paths))
-        for start in range(0, len(paths), _FILES_A_COMMIT):
-            batch = paths[start : start + _FILES_A_COMMIT]
-            with self._store.writing():
-                for path in batch:
-                    self._take_in(path, listing.signatures)
-            meter.advance(len(batch))
+        with closing(entries_ahead(self._corpus, paths)) as ahead:
+            for start in range(0, len(paths), _FILES_A_COMMIT):
+                batch = paths[start : start + _FILES_A_COMMIT]
+                with self._store.writing():
+                    for path, entry in zip(batch, ahead, strict=False):
+                        if entry and path in signatures:
+                            self._put(path, entry, signatures)
+                        else:
+                            self._take_in(path, signatures)
+                meter.advance(len(batch))
         return len(paths)
+
+    def refresh(self, path: str) -> None:
+        """Reads one known file again if it has changed, without the cost of listing the others."""
+        stored, now = self._store.files.signature(path), signature_now(self._corpus.layout, path)
+        has_changed = stored is not None and (now == UNSETTLED or now != stored)
+        if has_changed and self._store.note(_RULES_NOTE) == self._rules:
+            with self._store.writing():
+                self._take_in(path, {path: now})
 
     def put(
         self, path: str, reading: Document | Problem | None, signatures: Mapping[str, str]
     ) -> None:
         """Stores what a file holds now, and hands on any `kb_id` that it gains or gives up."""
+        from kbtui.indexing.entries import file_entry
+
+        cards, schema = self._store.cards, self._corpus.schema
+        stored = cards.fingerprints(reading.kb_id) if isinstance(reading, Document) else {}
+        self._put(
+            path, None if reading is None else file_entry(reading, stored, schema), signatures
+        )
+
+    def _put(self, path: str, entry: FileEntry | None, signatures: Mapping[str, str]) -> None:
         files = self._store.files
-        former_id = files.claimed_id(path)
-        document = reading if isinstance(reading, Document) else None
-        if reading is None:
+        former_id, kb_id = files.claimed_id(path), entry.summary.kb_id if entry else None
+        if entry is None:
             files.remove(path)
         else:
-            files.put(summarise(reading), _signature(reading, signatures.get(path, UNSETTLED)))
-        if document:
-            self._settle(document.kb_id, document, signatures)
-        if former_id and not (document and document.kb_id == former_id):
+            files.put(
+                entry.summary, UNSETTLED if entry.may_heal else signatures.get(path, UNSETTLED)
+            )
+        if kb_id:
+            self._settle(kb_id, entry, signatures)
+        if former_id and former_id != kb_id:
             self._settle(former_id, None, signatures)
 
     def _differences(self, listing: Listing) -> list[str]:
@@ -82,23 +107,19 @@ class CardSync:
     def _take_in(self, path: str, signatures: Mapping[str, str]) -> None:
         self.put(path, self._corpus.read(path) if path in signatures else None, signatures)
 
-    def _settle(self, kb_id: str, fresh: Document | None, signatures: Mapping[str, str]) -> None:
+    def _settle(self, kb_id: str, fresh: FileEntry | None, signatures: Mapping[str, str]) -> None:
         files, cards = self._store.files, self._store.cards
         owner = min(files.claimants(kb_id), key=id_claim_order, default=None)
         if owner is None:
             cards.remove(cards.fingerprints(kb_id))
-        elif fresh and fresh.path == owner:
+        elif fresh and fresh.summary.path == owner:
             stored = cards.fingerprints(kb_id)
-            cards.remove(stored.keys() - {card.chunk_id for card in fresh.cards})
-            for entry in changed_entries(fresh, stored, self._corpus.schema):
-                cards.put(entry)
+            if gone := stored.keys() - fresh.chunk_ids:
+                cards.remove(gone)
+            for entry in fresh.cards:
+                if stored.get(entry.card.chunk_id) != entry.fingerprint:
+                    cards.put(entry)
             files.set_owner(kb_id, owner)
         elif files.owner(kb_id) != owner:
-            self._take_in(owner, signatures)
-
-
-def _signature(reading: Document | Problem, scanned: str) -> str:
-    """Some faults pass without the file changing, so such a file is read every time."""
-    problems = (reading,) if isinstance(reading, Problem) else reading.problems
-    may_pass = any(problem.code in ("future-date", "unreadable") for problem in problems)
-    return UNSETTLED if may_pass else scanned
+            # It may be missing from `signatures`, where only some files were looked at.
+            self.put(owner, self._corpus.read(owner), signatures)

@@ -6,12 +6,23 @@ from collections.abc import Iterator, Mapping
 from kbtui.markup.facets import card_facets
 from kbtui.markup.keywords import detect_language, index_terms
 from kbtui.model.documents import Card, Document, FileSummary, digest, text_at
-from kbtui.model.index import CardEntry, CardTerms
+from kbtui.model.index import CardEntry, CardTerms, FileEntry
 from kbtui.model.problems import Problem
 from kbtui.model.schema import Schema
 
 
-def summarise(reading: Document | Problem) -> FileSummary:
+def file_entry(reading: Document | Problem, stored: Mapping[str, str], schema: Schema) -> FileEntry:
+    """`stored` has the fingerprints of the document's cards in the index."""
+    problems = (reading,) if isinstance(reading, Problem) else reading.problems
+    may_heal = any(problem.code in ("future-date", "unreadable") for problem in problems)
+    if isinstance(reading, Problem):
+        return FileEntry(_summarise(reading), may_heal)
+    chunk_ids = frozenset(card.chunk_id for card in reading.cards)
+    cards = tuple(_changed_entries(reading, stored, schema))
+    return FileEntry(_summarise(reading), may_heal, chunk_ids, cards)
+
+
+def _summarise(reading: Document | Problem) -> FileSummary:
     if isinstance(reading, Problem):
         name = reading.path.rpartition("/")[2]
         return FileSummary(reading.path, None, name, errors=1, skipped=reading)
@@ -30,7 +41,7 @@ def summarise(reading: Document | Problem) -> FileSummary:
     )
 
 
-def changed_entries(
+def _changed_entries(
     document: Document, stored: Mapping[str, str], schema: Schema
 ) -> Iterator[CardEntry]:
     """An entry for each card whose fingerprint is not the stored one."""
@@ -38,11 +49,11 @@ def changed_entries(
     for card in document.cards:
         fingerprint = digest(language + json.dumps(vars(card)))
         if stored.get(card.chunk_id) != fingerprint:
-            terms = _terms(card, language)
+            terms = card_terms(card, language)
             yield CardEntry(card, fingerprint, language, terms, card_facets(card, schema))
 
 
-def _terms(card: Card, language: str) -> CardTerms:
+def card_terms(card: Card, language: str) -> CardTerms:
     tags = card.metadata.get("tags")
     labels = [tag for tag in tags if isinstance(tag, str)] if isinstance(tags, list) else []
     labels += [value for values in card.selectors.values() for value in values]

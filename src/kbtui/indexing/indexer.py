@@ -4,7 +4,10 @@ Each step has a lock of its own, so that a long embedding run in one process nev
 from making a saved file searchable.
 """
 
-from collections.abc import Callable
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TypeVar
@@ -12,19 +15,21 @@ from typing import TypeVar
 from kbtui.corpus.reader import Corpus
 from kbtui.indexing.cards import CardSync
 from kbtui.indexing.vectors import VectorSync
-from kbtui.model.errors import UnavailableError
+from kbtui.model.errors import KbError, UnavailableError
 from kbtui.model.index import SyncReport
-from kbtui.model.progress import OnProgress
+from kbtui.model.progress import OnProgress, ignore_progress
 from kbtui.ports.embedding import Embedder
 from kbtui.ports.locks import Lock
 from kbtui.ports.store import Publisher, Store, StoreResetError
 
 #: A search embeds this many changed cards by itself, and leaves more to a rebuild.
 FEW_CARDS = 64
+_FEW_TOKENS = 30_000
 FOREVER = float("inf")
 LAST_REBUILD_NOTE = "last_rebuild"
 # Long enough for another process to take in one saved file.
 _MOMENT_SECONDS = 0.5
+_SECONDS_BETWEEN_ROUNDS = 2.0
 
 Result = TypeVar("Result")
 
@@ -60,22 +65,52 @@ class Indexer:
 
         _healing(remake)
 
+    def sync_file(self, path: str, on_progress: OnProgress) -> None:
+        """A short cut, so whatever stands in its way is left for the next whole sync to meet."""
+        with suppress(UnavailableError):
+            with self.cards_lock.held(_MOMENT_SECONDS):
+                self.cards.refresh(path)
+            if (kb_id := self.store.files.claimed_id(path)) and self.embedder.fingerprint():
+                self.embed_document(kb_id, on_progress)
+
+    @contextmanager
+    def publishing_meanwhile(self) -> Iterator[None]:
+        """Chroma writes on one core, so it is filled in rounds while the model runs on them all."""
+        has_ended = threading.Event()
+
+        def keep_up() -> None:
+            pause = _SECONDS_BETWEEN_ROUNDS
+            # The publishing that follows meets any failure again, and reports it.
+            with suppress(KbError, OSError):
+                while not has_ended.wait(pause):
+                    started = time.monotonic()
+                    if self.vectors.is_usable() and self.store.passages.backlog()[0]:
+                        self.publisher.publish(0, ignore_progress)
+                    # Each round opens the whole collection, so slow ones are made rarer.
+                    pause = max(_SECONDS_BETWEEN_ROUNDS, time.monotonic() - started)
+
+        thread = threading.Thread(target=keep_up)
+        thread.start()
+        try:
+            yield
+        finally:
+            has_ended.set()
+            thread.join()
+
     def sync_vectors(self, patience: float, on_progress: OnProgress) -> int:
         """Embeds every card that waits. Returns the number of texts sent to the model."""
         embedded = 0
-        while waiting := self._waiting(on_progress):
-            if len(waiting) <= FEW_CARDS:
-                embedded += self.vectors.embed(waiting, on_progress)
+        while self._waiting(on_progress):
+            if self._are_few():
+                embedded += self.vectors.embed(on_progress)
                 continue
             with self.vectors_lock.held(patience, on_progress):
-                embedded += self.vectors.embed(self._waiting(on_progress), on_progress)
+                embedded += self.vectors.embed(on_progress) if self._waiting(on_progress) else 0
         return embedded
 
     def embed_document(self, kb_id: str, on_progress: OnProgress) -> int:
         """Embeds one document ahead of the others, whoever else is embedding."""
-        own = self.store.cards.fingerprints(kb_id)
-        waiting = [chunk_id for chunk_id in self._waiting(on_progress) if chunk_id in own]
-        return self.vectors.embed(waiting, on_progress) if waiting else 0
+        return self.vectors.embed(on_progress, kb_id) if self._waiting(on_progress, kb_id) else 0
 
     def sync_quickly(self, with_vectors: bool, on_progress: OnProgress) -> SyncReport:
         """What a search does first. It starts no long run, and says what it had to leave."""
@@ -88,8 +123,8 @@ class Indexer:
             return SyncReport(changed, notes=tuple(notes))
         try:
             self.vectors.fill_from_cache()
-            if 0 < self.vectors.waiting_count() <= FEW_CARDS:
-                embedded = self.vectors.embed(self._waiting(on_progress), on_progress)
+            if self.vectors.waiting_count() and self._are_few() and self._waiting(on_progress):
+                embedded = self.vectors.embed(on_progress) if self._are_few() else 0
         except (UnavailableError, OSError) as error:
             notes.append(str(error))
         return SyncReport(changed, embedded, self.vectors.waiting_count(), tuple(notes))
@@ -97,16 +132,21 @@ class Indexer:
     def mark_rebuilt(self) -> None:
         self.store.set_note(LAST_REBUILD_NOTE, datetime.now(UTC).isoformat(timespec="seconds"))
 
-    def _waiting(self, on_progress: OnProgress) -> list[str]:
-        """The cards that only the model can serve. It is downloaded only if there are any."""
+    def _are_few(self) -> bool:
+        if self.vectors.waiting_count() > FEW_CARDS:
+            return False
+        return self.store.passages.waiting_length() <= _FEW_TOKENS
 
-        def find() -> list[str]:
+    def _waiting(self, on_progress: OnProgress, kb_id: str | None = None) -> int:
+        """Counts the cards that only the model can serve. It is downloaded if there are any."""
+
+        def find() -> int:
             if self.embedder.fingerprint() is None:
                 if not self.store.cards.count():
-                    return []
+                    return 0
                 self.embedder.fetch(on_progress)
-            self.vectors.fill_from_cache()
-            return list(self.store.passages.waiting())
+            self.vectors.fill_from_cache(kb_id)
+            return self.store.passages.waiting_count(kb_id)
 
         return _healing(find)
 

@@ -1,6 +1,8 @@
 """Gives cards their vectors: from the cache where it can, else from the model."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from kbtui.markup import passages
 from kbtui.model.documents import Card, digest
@@ -10,9 +12,22 @@ from kbtui.model.progress import Meter, OnProgress
 from kbtui.ports.embedding import Embedder, VectorCache
 from kbtui.ports.store import Store
 
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
 _MODEL_NOTE = "model"
 _CACHED_CARDS_A_COMMIT = 1000
 _CARDS_A_COMMIT = 32
+
+
+@dataclass(frozen=True)
+class _Batch:
+    """`cuts` is by card key, and has each passage's text and text key. The rest is by text key."""
+
+    cards: Sequence[Card]
+    cuts: dict[str, list[tuple[str, str]]]
+    known: dict[str, bytes]
+    missing: dict[str, str]
 
 
 class VectorSync:
@@ -24,43 +39,74 @@ class VectorSync:
     def is_usable(self) -> bool:
         """Whether the stored vectors come from the model in the settings."""
         fingerprint = self._embedder.fingerprint()
-        return fingerprint is not None and self._store.note(_MODEL_NOTE) == _stamp(fingerprint)
+        return fingerprint is not None and self._store.note(_MODEL_NOTE) == model_stamp(fingerprint)
 
     def waiting_count(self) -> int:
         store = self._store
         return store.passages.waiting_count() if self.is_usable() else store.cards.count()
 
-    def fill_from_cache(self) -> None:
+    def fill_from_cache(self, kb_id: str | None = None) -> None:
         """Loads no model. First it drops any vectors of another model, so they never mix."""
         model = self._embedder.fingerprint()
         if model is None:
             return
         if not self.is_usable():
             with self._store.writing():
-                self._store.passages.clear()
-                self._store.set_note(_MODEL_NOTE, _stamp(model))
-        waiting = self._store.passages.waiting()
-        for batch in _batches(list(waiting), _CACHED_CARDS_A_COMMIT):
-            cached = self._cache.passages(model, [_card_key(waiting[each]) for each in batch])
-            keys = ((chunk_id, waiting[chunk_id]) for chunk_id in batch)
+                if not self.is_usable():
+                    self._store.passages.clear()
+                    self._store.set_note(_MODEL_NOTE, model_stamp(model))
+        for waiting in self._store.passages.waiting(_CACHED_CARDS_A_COMMIT, kb_id):
+            cached = self._cache.passages(model, list(map(card_key, waiting.values())))
             self._commit(
-                {key: cached[_card_key(key[1])] for key in keys if _card_key(key[1]) in cached}
+                {
+                    key: cached[card_key(key[1])]
+                    for key in waiting.items()
+                    if card_key(key[1]) in cached
+                }
             )
 
-    def embed(self, chunk_ids: Sequence[str], on_progress: OnProgress) -> int:
-        """Commits as it goes, so an interrupted run resumes. Returns the number of texts."""
-        meter = Meter(on_progress, "embedding", len(chunk_ids))
-        embedded = 0
-        for batch in _batches(chunk_ids, _CARDS_A_COMMIT):
-            cards = list(self._store.cards.get(batch).values())
-            made, count = self.passages_of(cards)
-            self._commit({(card.chunk_id, card.meaning_key): made[card.chunk_id] for card in cards})
-            embedded += count
-            meter.advance(len(batch))
-        return embedded
+    def embed(self, on_progress: OnProgress, kb_id: str | None = None) -> int:
+        """Embeds the waiting cards, or one document's. Returns the number of texts.
+
+        It commits as it goes, so an interrupted run resumes. While the model runs on one batch,
+        the one before is stored and the one after is cut.
+        """
+        from concurrent.futures import ThreadPoolExecutor
+
+        store, embedded = self._store, 0
+        meter = Meter(on_progress, "embedding", store.passages.waiting_count(kb_id))
+        under_way: list[tuple[_Batch, Future[dict[str, bytes]]]] = []
+
+        def finish_oldest() -> int:
+            batch, running = under_way.pop(0)
+            made = self._passages(batch, running.result())
+            self._commit({(c.chunk_id, c.meaning_key): made[c.chunk_id] for c in batch.cards})
+            meter.advance(len(batch.cards))
+            return len(batch.missing)
+
+        model_thread = ThreadPoolExecutor(1)
+        try:
+            for waiting in store.passages.waiting(_CARDS_A_COMMIT, kb_id):
+                coming = under_way[0][0].missing if under_way else {}
+                batch = self._cut(list(store.cards.get(waiting).values()), coming)
+                under_way.append((batch, model_thread.submit(self._run, batch)))
+                if len(under_way) > 1:
+                    embedded += finish_oldest()
+            return embedded + (finish_oldest() if under_way else 0)
+        finally:
+            model_thread.shutdown(cancel_futures=True)
 
     def passages_of(self, cards: Sequence[Card]) -> tuple[dict[str, list[Passage]], int]:
         """By `chunk_id`, with the number of texts that had to be embedded. Fills only the cache."""
+        batch = self._cut(cards, ())
+        return self._passages(batch, self._run(batch)), len(batch.missing)
+
+    def prune_cache(self) -> None:
+        cards, model = self._store.cards, self._embedder.fingerprint() or ""
+        self._cache.prune(model, cards.count(), lambda: list(map(card_key, cards.meaning_keys())))
+
+    def _cut(self, cards: Sequence[Card], coming: Collection[str]) -> _Batch:
+        """The texts in `coming` will be in the cache by the time that this batch needs them."""
         embedder = self._embedder
         window, model = embedder.window(), embedder.fingerprint() or ""
         inputs: dict[str, str] = {}
@@ -68,21 +114,30 @@ class VectorSync:
         for card in cards:
             cut = passages.cut_passages(card, embedder.token_starts, window)
             inputs |= {digest(text): text for _, text in cut}
-            cuts[_card_key(card.meaning_key)] = [(passage, digest(text)) for passage, text in cut]
+            cuts[card_key(card.meaning_key)] = [(passage, digest(text)) for passage, text in cut]
         known = self._cache.vectors(model, inputs)
-        missing = [key for key in inputs if key not in known]
-        made = {}
-        if missing:
-            rows = embedder.embed_passages([inputs[key] for key in missing])
-            made = {key: row.tobytes() for key, row in zip(missing, rows, strict=True)}
-        self._cache.remember(model, made, cuts)
-        vectors = known | made
+        missing = {k: text for k, text in inputs.items() if k not in known and k not in coming}
+        return _Batch(cards, cuts, known, missing)
+
+    def _run(self, batch: _Batch) -> dict[str, bytes]:
+        if not batch.missing:
+            return {}
+        rows = self._embedder.embed_passages(list(batch.missing.values()))
+        return {key: row.tobytes() for key, row in zip(batch.missing, rows, strict=True)}
+
+    def _passages(self, batch: _Batch, made: dict[str, bytes]) -> dict[str, list[Passage]]:
+        model, vectors = self._embedder.fingerprint() or "", batch.known | made
+        self._cache.remember(model, made, batch.cuts)
+        if came := {key for cut in batch.cuts.values() for _, key in cut} - vectors.keys():
+            vectors |= self._cache.vectors(model, came)
+            if not came <= vectors.keys():
+                raise UnavailableError("the vector cache was deleted meanwhile; try again")
         return {
             card.chunk_id: [
-                Passage(text, vectors[key]) for text, key in cuts[_card_key(card.meaning_key)]
+                Passage(text, vectors[key]) for text, key in batch.cuts[card_key(card.meaning_key)]
             ]
-            for card in cards
-        }, len(made)
+            for card in batch.cards
+        }
 
     def _commit(self, made: Mapping[tuple[str, str], Sequence[Passage]]) -> None:
         if not made:
@@ -94,13 +149,9 @@ class VectorSync:
                 self._store.passages.put(chunk_id, meaning_key, card_passages)
 
 
-def _stamp(fingerprint: str) -> str:
+def model_stamp(fingerprint: str) -> str:
     return f"{fingerprint} {passages.VERSION}"
 
 
-def _card_key(meaning_key: str) -> str:
+def card_key(meaning_key: str) -> str:
     return f"{passages.VERSION} {meaning_key}"
-
-
-def _batches(items: Sequence[str], size: int) -> Iterator[Sequence[str]]:
-    return (items[start : start + size] for start in range(0, len(items), size))

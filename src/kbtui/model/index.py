@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeAlias
 
-from kbtui.model.documents import Card
+from kbtui.model.documents import Card, FileSummary
 from kbtui.model.filters import Facets
 from kbtui.model.problems import Problem
 
@@ -35,6 +35,19 @@ class CardEntry:
     language: str
     terms: CardTerms
     facets: Facets
+
+
+@dataclass(frozen=True)
+class FileEntry:
+    """A file ready to store. `cards` may leave out those that are stored as they are.
+
+    `may_heal` marks a fault that can pass without the file changing.
+    """
+
+    summary: FileSummary
+    may_heal: bool
+    chunk_ids: frozenset[str] = frozenset()
+    cards: tuple[CardEntry, ...] = ()
 
 
 @dataclass(frozen=True)

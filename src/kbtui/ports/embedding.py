@@ -1,4 +1,4 @@
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Protocol
 
 from kbtui.model.index import Passage, Vectors
@@ -32,7 +32,7 @@ class Embedder(Protocol):
 
 
 class VectorCache(Protocol):
-    """Every vector made so far, by model fingerprint and by digest of the exact input."""
+    """Vectors made so far, by model fingerprint and by digest of the exact input."""
 
     def vectors(self, model: str, text_keys: Collection[str]) -> dict[str, bytes]: ...
 
@@ -46,3 +46,6 @@ class VectorCache(Protocol):
         cuts: Mapping[str, Sequence[tuple[str, str]]],
     ) -> None:
         """`cuts` gives, by card key, each passage's text and text key."""
+
+    def prune(self, model: str, card_count: int, in_use: Callable[[], Collection[str]]) -> None:
+        """Once it holds too many cards, forgets the oldest of those whose keys are not in use."""

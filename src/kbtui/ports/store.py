@@ -33,6 +33,8 @@ class Transactions(Protocol):
 class FileStore(Protocol):
     def signatures(self) -> dict[str, str]: ...
 
+    def signature(self, path: str) -> str | None: ...
+
     def put(self, summary: FileSummary, signature: str) -> None: ...
 
     def remove(self, path: str) -> None: ...
@@ -49,9 +51,16 @@ class FileStore(Protocol):
     def summaries(self) -> list[FileSummary]:
         """In path order. A file that lost its `kb_id` to another is marked as skipped."""
 
+    def skipped(self) -> list[FileSummary]: ...
+
 
 class CardStore(Protocol):
     def fingerprints(self, kb_id: str) -> dict[str, str]: ...
+
+    def all_fingerprints(self) -> list[tuple[str, str]]:
+        """Every card's `kb_id` and fingerprint, in any order."""
+
+    def meaning_keys(self) -> list[str]: ...
 
     def put(self, entry: CardEntry) -> None:
         """A card keeps its passages unless what is embedded of it changed."""
@@ -87,10 +96,13 @@ class CardStore(Protocol):
 
 
 class PassageStore(Protocol):
-    def waiting(self) -> dict[str, str]:
-        """The `meaning_key` of each card that has no passages yet, by `chunk_id`."""
+    def waiting(self, size: int, kb_id: str | None = None) -> Iterator[dict[str, str]]:
+        """In batches, the `meaning_key` of each card that has no passages yet, by `chunk_id`."""
 
-    def waiting_count(self) -> int: ...
+    def waiting_count(self, kb_id: str | None = None) -> int: ...
+
+    def waiting_length(self) -> int:
+        """The size of the waiting cards, in keyword tokens."""
 
     def put(self, chunk_id: str, meaning_key: str, passages: Sequence[Passage]) -> None:
         """Does nothing if the card has changed or gone since it was read."""
@@ -103,8 +115,11 @@ class PassageStore(Protocol):
 
     def of_cards(self, chunk_ids: Collection[str]) -> Mapping[str, Sequence[Passage]]: ...
 
-    def unpublished(self) -> dict[str, int]:
-        """The row ids that changed since they were published, each with its place in line."""
+    def backlog(self) -> tuple[int, int]:
+        """How many rows changed since they were published, and the place of the last in line."""
+
+    def unpublished(self, up_to: int) -> Iterator[list[str]]:
+        """The ids of those rows, in batches."""
 
     def is_published(self) -> bool: ...
 

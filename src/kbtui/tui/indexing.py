@@ -31,8 +31,6 @@ class Indexing:
         self.changed: Signal[None] = Signal(app, "index changed")
         self.status_changed: Signal[None] = Signal(app, "index status changed")
         self.files: list[FileSummary] = []
-        #: The document to embed ahead of the others.
-        self.first: str | None = None
         #: Why there is no search by meaning, if there is none.
         self.trouble: str | None = None
         self.has_listed = False
@@ -40,9 +38,10 @@ class Indexing:
         self._base = base
         self._generation: str | None = None
         self._cards = 0
+        self._open_path: str | None = None
         self._progress: dict[str, Progress] = {}
-        self._is_syncing = self._sync_again = False
-        self._keywords, self._vectors = jobs.new(), jobs.new()
+        self._is_syncing = self._sync_again = self._embed_again = False
+        self._keywords, self._vectors, self._ahead = jobs.new(), jobs.new(), jobs.new()
         self._chroma = jobs.new(_PUBLISH_DELAY)
         self._watcher = Watcher(base.layout.tree_folder, partial(app.call_later, self.sync))
 
@@ -72,6 +71,16 @@ class Indexing:
         self._is_syncing, self._sync_again = True, False
         show = partial(self._show, "keywords")
         self._keywords.run(self._sync_keywords, self._synced, self._keywords_failed, show)
+
+    def saved(self, path: str) -> None:
+        """Makes that file searchable first, which is as quick in a large base as in a small one."""
+        self._ahead.run(partial(self._base.index.sync_file, path), self._took_in_ahead)
+
+    def opened(self, path: str) -> None:
+        """The open document is embedded ahead of the others."""
+        self._open_path = path
+        if "vectors" in self._progress and not self._ahead.is_busy:
+            self.saved(path)
 
     def retry(self) -> None:
         """Tries the model again too."""
@@ -103,14 +112,18 @@ class Indexing:
         self._is_syncing = False
         self._show("keywords", None)
         if contents:
-            # A run under way finds new cards by itself, but not the saved one first.
-            needs_run = self.first or not self._vectors.is_busy
             self._generation = contents.generation
             self._take(contents)
-            if needs_run and not self.trouble:
+            # A run under way finds new cards by itself, unless it is just ending.
+            self._embed_again = self._vectors.is_busy
+            if not (self._embed_again or self.trouble):
                 self._embed()
         if self._sync_again:
             self.sync()
+
+    def _took_in_ahead(self, _result: None) -> None:
+        self.changed.publish(None)
+        self.sync()
 
     def _take(self, contents: _Contents) -> None:
         self.files, self._cards, self.has_listed = contents.files, contents.cards, True
@@ -118,14 +131,19 @@ class Indexing:
         self.status_changed.publish(None)
 
     def _embed(self) -> None:
-        work = partial(self._base.index.sync_vectors, first=self.first)
-        self.first = None
+        def work(on_progress: OnProgress) -> int:
+            if self._open_path:
+                self._base.index.sync_file(self._open_path, on_progress)
+            return self._base.index.sync_vectors(on_progress)
+
         self._vectors.run(
             work, self._embedded, self._vectors_failed, partial(self._show, "vectors")
         )
 
     def _embedded(self, _count: int) -> None:
         self._show("vectors", None)
+        if self._embed_again:
+            self._generation = None
         self.sync()
         if not self._chroma.is_busy:
             self._chroma.run(self._base.index.publish, lambda _: self.sync())

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from kbtui.api.base import KnowledgeBase
+from kbtui.config.cores import usable_cores
 from kbtui.config.layout import NoBaseError
 from kbtui.model.errors import UsageError
 from kbtui.tui.app import KbApp
@@ -47,7 +48,7 @@ def _open(root: Path | None) -> KnowledgeBase | None:
         base = KnowledgeBase.open(Path.cwd())
     if base.settings.embedding.threads:
         return base
-    all_but_one_core = max((os.cpu_count() or 1) - 1, 1)
+    all_but_one_core = max(usable_cores() - 1, 1)
     return KnowledgeBase.open(base.root, settings={"embedding.threads": all_but_one_core})
 
 

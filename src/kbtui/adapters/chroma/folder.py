@@ -26,8 +26,8 @@ from kbtui.ports.store import Store
 _SEAL_NOTE = "chroma.seal"
 _CHURN_NOTE = "chroma.churn"
 _BATCH = 1000
-# Deleted rows stay in the graph, so the folder is remade once they outnumber the live ones.
-_LEAST_CHURN_TO_REFILL = 2000
+# Deleted rows stay in the graph, so the folder is remade once they are half the live ones.
+_LEAST_CHURN_TO_REFILL = 200
 
 
 class ChromaFolder:
@@ -100,29 +100,30 @@ class ChromaFolder:
 
     def _catch_up(self, on_progress: OnProgress) -> None:
         folder, passages = self._locate(), self._store.passages
-        changed = passages.unpublished()
-        churn = int(self._store.note(_CHURN_NOTE) or 0) + len(changed)
+        backlog, last = passages.backlog()
+        churn = int(self._store.note(_CHURN_NOTE) or 0)
         # This also refills after a change of model, when every row is new and may differ in size.
-        is_mostly_new = len(changed) >= passages.count()
-        is_worn = churn > max(passages.count(), _LEAST_CHURN_TO_REFILL)
+        is_mostly_new = backlog >= passages.count()
+        is_worn = churn > max(passages.count() // 2, _LEAST_CHURN_TO_REFILL)
         refill = self._intact_seal() is None or is_mostly_new or is_worn
         self._seal.break_()
         if refill and folder.exists():
             shutil.rmtree(folder)
-        meter = Meter(on_progress, "publishing", passages.count() if refill else len(changed))
+        meter = Meter(on_progress, "publishing", passages.count() if refill else backlog)
         with closing(open_client(folder)) as client:
             collection = client.get_or_create_collection(
                 self._name, embedding_function=None, metadata={"hnsw:space": "cosine"}
             )
-            # Upserting would merge metadata, and keep the keys that a curator removed.
-            stale = iter(() if refill else changed)
-            while row_ids := list(islice(stale, _BATCH)):
-                collection.delete(ids=row_ids)
-            rows = passages.rows(None if refill else changed)
-            while batch := list(islice(rows, _BATCH)):
-                _add(collection, batch)
-                meter.advance(len(batch))
-        self._finish(max(changed.values(), default=0), 0 if refill else churn)
+            for row_ids in [None] if refill else passages.unpublished(last):
+                # Upserting would merge metadata, and keep the keys that a curator removed.
+                if stale := row_ids and collection.get(row_ids, include=[])["ids"]:
+                    collection.delete(ids=stale)
+                    churn += len(stale)
+                rows = passages.rows(row_ids)
+                while batch := list(islice(rows, _BATCH)):
+                    _add(collection, batch)
+                    meter.advance(len(batch))
+        self._finish(last, 0 if refill else churn)
 
     @cached_property
     def _seal(self) -> Seal:

@@ -1,7 +1,6 @@
 """How a model expects to be used, from the files that sentence-transformers saves beside it."""
 
 import json
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,12 +44,6 @@ def read_conventions(folder: Path, settings: EmbeddingSettings) -> Conventions:
         query_prefix=query if settings.query_prefix is None else settings.query_prefix,
         passage_prefix=passage if settings.passage_prefix is None else settings.passage_prefix,
     )
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def _read(file: Path) -> dict[str, Any]:

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from kbtui.adapters.models.base import LocalEmbedder, plain_tokenizer
-from kbtui.adapters.models.conventions import CONVENTION_FILES, usable_cores
+from kbtui.adapters.models.conventions import CONVENTION_FILES
 from kbtui.adapters.models.hub import ModelFiles
+from kbtui.config.cores import usable_cores
 from kbtui.config.index import EmbeddingSettings
 from kbtui.model.errors import UnavailableError
 from kbtui.model.index import Vectors
@@ -56,8 +57,11 @@ class OnnxEmbedder(LocalEmbedder):
 
         if len(texts) == 1:
             return np.stack([self._embed_one(texts[0])])
+        # The longest go first, so that the cores finish together.
+        order = sorted(texts, key=len, reverse=True)
         with ThreadPoolExecutor(self._settings.threads or usable_cores()) as pool:
-            return np.stack(list(pool.map(self._embed_one, texts)))
+            made = dict(zip(order, pool.map(self._embed_one, order), strict=True))
+        return np.stack([made[text] for text in texts])
 
     def _embed_one(self, text: str) -> Vectors:
         import numpy as np

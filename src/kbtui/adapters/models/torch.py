@@ -8,6 +8,7 @@ from typing import Any
 
 from kbtui.adapters.models.base import LocalEmbedder, plain_tokenizer
 from kbtui.adapters.models.hub import ModelFiles, use_thread_lock_for_tqdm
+from kbtui.config.cores import usable_cores
 from kbtui.config.index import DEFAULT_MODEL, EmbeddingSettings
 from kbtui.model.errors import UnavailableError
 from kbtui.model.index import Vectors
@@ -104,8 +105,9 @@ class SentenceTransformersEmbedder(LocalEmbedder):
         from sentence_transformers import SentenceTransformer
 
         quieten_transformers()
-        if self._settings.threads:
-            torch.set_num_threads(self._settings.threads)
+        torch.set_num_threads(
+            self._settings.threads or min(torch.get_num_threads(), usable_cores())
+        )
         return SentenceTransformer(
             str(folder),
             device=self._settings.device,

@@ -2,12 +2,13 @@
 
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Collection
 
 from kbtui.adapters.sqlite.database import LIST, Database, listed
 from kbtui.model.documents import Card
 from kbtui.model.filters import Filter
-from kbtui.model.index import CardEntry
+from kbtui.model.index import CardEntry, CardTerms
 
 _CARD_JSON = "SELECT json FROM cards JOIN contents ON card = id"
 
@@ -25,32 +26,37 @@ class SqliteCards:
         sql = "SELECT chunk_id, fingerprint FROM cards WHERE parent_id = ?"
         return dict(self._database.rows(sql, kb_id))
 
+    def all_fingerprints(self) -> list[tuple[str, str]]:
+        return self._database.rows("SELECT parent_id, fingerprint FROM cards")
+
+    def meaning_keys(self) -> list[str]:
+        return self._database.column("SELECT DISTINCT meaning_key FROM cards")
+
     def put(self, entry: CardEntry) -> None:
         card, terms = entry.card, entry.terms
         facets = [(key, value) for key, values in entry.facets.items() for value in values]
-        row = (card.position_start, entry.language, entry.fingerprint, card.meaning_key)
+        length = sum(map(len, (terms.title, terms.heading, terms.text, terms.labels)))
+        row = (card.position_start, entry.language, entry.fingerprint, card.meaning_key, length)
         with self._database.transaction(write=True) as sql:
             number = self._database.value("SELECT id FROM cards WHERE chunk_id = ?", card.chunk_id)
             if number is None:
                 number = sql.execute(
-                    """INSERT INTO cards
-                    (position_start, language, fingerprint, meaning_key, chunk_id, parent_id)
-                    VALUES (?, ?, ?, ?, ?, ?)""",
+                    """INSERT INTO cards (position_start, language, fingerprint, meaning_key,
+                    length, chunk_id, parent_id) VALUES (?, ?, ?, ?, ?, ?, ?)""",
                     (*row, card.chunk_id, card.doc_id),
                 ).lastrowid
             else:
                 _remove_contents(sql, number)
                 sql.execute(
-                    """UPDATE cards SET (position_start, language, fingerprint, meaning_key)
-                    = (?, ?, ?, ?) WHERE id = ?""",
+                    """UPDATE cards SET (position_start, language, fingerprint, meaning_key, length)
+                    = (?, ?, ?, ?, ?) WHERE id = ?""",
                     (*row, number),
                 )
             contents = (number, json.dumps(facets), json.dumps(vars(card)))
             sql.execute("INSERT INTO contents VALUES (?, ?, ?)", contents)
             sql.executemany("INSERT INTO facets VALUES (?, ?, ?)", [(*f, number) for f in facets])
             sql.execute(
-                "INSERT INTO keywords (rowid, title, heading, text, labels) VALUES (?, ?, ?, ?, ?)",
-                (number, *map(" ".join, (terms.title, terms.heading, terms.text, terms.labels))),
+                "INSERT INTO keywords (rowid, counted) VALUES (?, ?)", (number, _counted(terms))
             )
 
     def remove(self, chunk_ids: Collection[str]) -> None:
@@ -75,7 +81,7 @@ class SqliteCards:
         return list(map(card_from_json, self._database.column(sql, kb_id)))
 
     def count(self) -> int:
-        return int(self._database.value("SELECT count(*) FROM cards"))
+        return int(self._database.value("SELECT cards FROM totals"))
 
     def paths_matching(self, where: Filter) -> list[str]:
         from kbtui.adapters.sqlite.selection import passing
@@ -127,6 +133,12 @@ class SqliteCards:
                 FROM seen WHERE found IS NOT NULL
             ) SELECT found FROM seen WHERE found IS NOT NULL"""
         )
+
+
+def _counted(terms: CardTerms) -> str:
+    """A token in the title or a heading counts twice."""
+    counts = Counter(2 * (terms.title + terms.heading) + terms.text + terms.labels)
+    return " ".join([f"{token}_{count}" for token, count in counts.items()])
 
 
 def _remove_contents(sql: sqlite3.Connection, number: int) -> None:

@@ -14,6 +14,8 @@ from kbtui.ports.locks import BusyError
 from kbtui.ports.store import StoreResetError
 
 _BUSY_SECONDS = 60
+_OPTIONS: Any = {"timeout": _BUSY_SECONDS, "isolation_level": None, "check_same_thread": False}
+_SIGNS_OF_NO_SPACE = (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
 #: Stands for a list of any length in SQL. Its parameter is made by `listed`.
 LIST = "(SELECT value FROM json_each(?))"
 
@@ -22,15 +24,12 @@ def listed(items: Collection[Any]) -> str:
     return json.dumps(list(items))
 
 
-class _Session:
+class _Connection(sqlite3.Connection):
     """One thread's connection, and which file it was opened on."""
 
-    def __init__(self, connection: sqlite3.Connection, inode: int | None) -> None:
-        self.connection = connection
-        self.inode = inode
-
-    def __del__(self) -> None:
-        self.connection.close()
+    inode: int | None = None
+    # Not a Python function, in which ctrl+c could land and be lost.
+    __del__ = sqlite3.Connection.close
 
 
 class Database:
@@ -78,27 +77,48 @@ class Database:
         self._local = threading.local()
 
     def _connection(self) -> sqlite3.Connection:
-        session: _Session | None = getattr(self._local, "session", None)
+        own: _Connection | None = getattr(self._local, "connection", None)
         # The folder may be deleted at any time, and another process may then make it anew.
-        if session and (session.connection.in_transaction or session.inode == self._inode()):
-            return session.connection
-        self._local.session = None
+        if own and (own.in_transaction or (own.inode and own.inode == self._inode())):
+            return own
+        self._local.connection = None
         try:
             connection = self._open()
         except sqlite3.DatabaseError as error:
+            if self._is_out_of_space(error) and (frozen := self._open_frozen()):
+                self._local.connection = frozen
+                return frozen
             if not _is_damage(error):
                 raise
             self._discard()
             connection = self._open()
-        self._local.session = _Session(connection, self._inode())
+        connection.inode, self._local.connection = self._inode(), connection
         return connection
 
-    def _open(self) -> sqlite3.Connection:
+    def _open_frozen(self) -> _Connection | None:
+        """Reads without the shared-memory file, which a full disk has no room for.
+
+        That is right only while the log is empty, so it serves one transaction.
+        """
+        log = Path(f"{self._file}-wal")
+        if self._file is None or (log.exists() and log.stat().st_size):
+            return None
+        address = f"{self._file.as_uri()}?immutable=1"
+        connection = sqlite3.connect(address, uri=True, **_OPTIONS, factory=_Connection)
+        is_ours = connection.execute("PRAGMA user_version").fetchone() == (self._version,)
+        return connection if is_ours else None
+
+    def _is_out_of_space(self, error: sqlite3.Error) -> bool:
+        import shutil
+
+        if self._file is None or _code(error) not in _SIGNS_OF_NO_SPACE:
+            return _code(error) == sqlite3.SQLITE_FULL
+        return self._file.parent.exists() and shutil.disk_usage(self._file.parent).free < 1_000_000
+
+    def _open(self) -> _Connection:
         self._file = self._locate()
         self._file.parent.mkdir(parents=True, exist_ok=True)
-        connection = sqlite3.connect(
-            self._file, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
-        )
+        connection = sqlite3.connect(self._file, **_OPTIONS, factory=_Connection)
         try:
             _use_write_ahead_log(connection)
             connection.execute("PRAGMA synchronous = NORMAL")
@@ -130,7 +150,7 @@ class Database:
             return None
 
     def _discard(self) -> None:
-        self._local.session = None
+        self._local.connection = None
         for suffix in ("-wal", "-shm", ""):
             Path(f"{self._file}{suffix}").unlink(missing_ok=True)
 
@@ -146,6 +166,8 @@ class Database:
                 ) from error
             if _code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
                 raise BusyError(f"another process is writing {self._file}") from error
+            if self._is_out_of_space(error):
+                raise UnavailableError(f"the disk that holds {self._file} is full") from error
             if isinstance(error, sqlite3.OperationalError) and _code(error) != sqlite3.SQLITE_ERROR:
                 raise UnavailableError(f"cannot use {self._file}: {error}") from error
             raise

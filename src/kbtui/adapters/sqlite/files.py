@@ -11,9 +11,16 @@ from kbtui.model.problems import Problem
 class SqliteFiles:
     def __init__(self, database: Database) -> None:
         self._database = database
+        # The app lists every file after each save, and nearly all are as they were.
+        self._decoded: dict[str, FileSummary] = {}
 
     def signatures(self) -> dict[str, str]:
         return dict(self._database.rows("SELECT path, signature FROM files"))
+
+    def signature(self, path: str) -> str | None:
+        sql = "SELECT signature FROM files WHERE path = ?"
+        signature: str | None = self._database.value(sql, path)
+        return signature
 
     def put(self, summary: FileSummary, signature: str) -> None:
         self._database.rows(
@@ -21,7 +28,7 @@ class SqliteFiles:
             summary.path,
             signature,
             summary.kb_id,
-            json.dumps(asdict(summary)),
+            json.dumps(vars(summary), default=asdict),
         )
 
     def remove(self, path: str) -> None:
@@ -43,15 +50,29 @@ class SqliteFiles:
         self._database.rows("UPDATE files SET is_owner = path IS ? WHERE kb_id = ?", path, kb_id)
 
     def summaries(self) -> list[FileSummary]:
-        rows = self._database.rows("SELECT path, kb_id, is_owner, summary FROM files ORDER BY path")
-        owners = {kb_id: path for path, kb_id, is_owner, _ in rows if is_owner}
-        summaries = []
-        for path, kb_id, is_owner, stored in rows:
-            values = json.loads(stored)
-            values["skipped"] = values["skipped"] and Problem(**values["skipped"])
-            summary = FileSummary(**values)
-            if kb_id in owners and not is_owner:
-                problem = duplicate_id_problem(path, summary.id_line, kb_id, owners[kb_id])
-                summary = replace(summary, skipped=problem, errors=summary.errors + 1)
-            summaries.append(summary)
-        return summaries
+        with self._database.transaction(write=False):
+            stored = self._database.column("SELECT summary FROM files ORDER BY path")
+            skipped = {file.path: file for file in self.skipped()}
+        known = self._decoded
+        summaries = [known.get(each) or _decode(each) for each in stored]
+        self._decoded = dict(zip(stored, summaries, strict=True))
+        return [skipped.get(file.path, file) for file in summaries] if skipped else summaries
+
+    def skipped(self) -> list[FileSummary]:
+        found = []
+        for stored, owner in self._database.rows(
+            """SELECT summary, (SELECT path FROM files WHERE kb_id = own.kb_id AND is_owner)
+            FROM files AS own WHERE NOT is_owner ORDER BY path"""
+        ):
+            file = _decode(stored)
+            if owner and file.kb_id:
+                problem = duplicate_id_problem(file.path, file.id_line, file.kb_id, owner)
+                file = replace(file, skipped=problem, errors=file.errors + 1)
+            found += [file] if file.skipped else []
+        return found
+
+
+def _decode(stored: str) -> FileSummary:
+    values = json.loads(stored)
+    values["skipped"] = values["skipped"] and Problem(**values["skipped"])
+    return FileSummary(**values)

@@ -1,22 +1,24 @@
 """BM25 over FTS5, one query term at a time, so that scores can be put on a fixed scale."""
 
-import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kbtui.adapters.sqlite.database import LIST, listed
-from kbtui.adapters.sqlite.selection import best_cards, best_parents, parentage, passing
+from kbtui.adapters.sqlite.database import listed
+from kbtui.adapters.sqlite.roster import Roster, keep_roster
+from kbtui.adapters.sqlite.selection import as_numbers, best_cards, contenders, passing, ranked
 from kbtui.adapters.sqlite.store import SqliteStore
 from kbtui.model.filters import Filter
 from kbtui.model.terms import QueryTerm
 
-# FTS5's constant k1 is 1.2, so one term can earn at most this times its rarity.
-_MOST_A_TERM_EARNS = 2.2
-_POSTINGS = "SELECT rowid, -bm25(keywords, 2, 2, 1, 1) FROM keywords WHERE keywords MATCH ?"
-_MOST_TOKENS_KEPT = 256
+# BM25's usual k1 and b.
+_SATURATION, _LENGTH_SHARE = 1.2, 0.75
+# The backquote is the character after the underscore, which parts a token from its count.
+_COUNTS_OF = "term > {0} || '_' AND term < {0} || '`'"
+_MOST_POSTINGS_KEPT = 2_000_000
+_MOST_TOKENS_KEPT = 10_000
 
 #: The numbers of the cards that hold a token, and how strongly each does.
 Postings = tuple[NDArray[np.int64], NDArray[np.float64]]
@@ -26,75 +28,102 @@ Postings = tuple[NDArray[np.int64], NDArray[np.float64]]
 class _Kept:
     """Both stages read the same postings, and so does the next key press."""
 
-    generation: str
-    card_count: int
+    roster: Roster
+    mean_length: float
     postings: dict[str, Postings] = field(default_factory=dict)
-    parentage: tuple[list[str], NDArray[np.int64]] | None = None
+    size: int = 0
 
 
 class SqliteKeywords:
     def __init__(self, store: SqliteStore) -> None:
         self._store = store
+        self._database = store.database
+        self._roster = keep_roster(store.database)
         self._kept: _Kept | None = None
 
     def holders(self, tokens: Collection[str]) -> dict[str, int]:
-        sql = f"SELECT term, doc FROM vocabulary WHERE term IN {LIST}"
-        return dict(self._store.database.rows(sql, listed(tokens)))
+        counts = _COUNTS_OF.format("value")
+        sql = f"SELECT value, (SELECT sum(doc) FROM vocabulary WHERE {counts}) FROM json_each(?)"
+        return {token: count for token, count in self._database.rows(sql, listed(tokens)) if count}
 
     def completions(self, prefix: str, limit: int) -> list[str]:
-        sql = (
-            "SELECT term FROM vocabulary WHERE term BETWEEN ? AND ? ORDER BY doc DESC, term LIMIT ?"
+        return self._database.column(
+            """SELECT substr(term, 1, instr(term, '_') - 1) AS token FROM vocabulary
+            WHERE term BETWEEN ? AND ? GROUP BY token ORDER BY sum(doc) DESC, token LIMIT ?""",
+            prefix,
+            prefix + "\U0010ffff",
+            limit,
         )
-        return self._store.database.column(sql, prefix, prefix + "\U0010ffff", limit)
 
     def search(self, terms: Sequence[QueryTerm], where: Filter, limit: int) -> dict[str, float]:
         with self._store.reading():
-            allowed = passing(self._store.database, where)
-            scores = sum(self._earnings(terms, allowed), np.zeros(len(allowed)))
-            return best_cards(self._store.database, _matches(scores), limit)
+            kept = self._current()
+            scores = np.zeros(len(kept.roster.lengths))
+            for numbers, earned in self._earnings(terms, where, kept):
+                scores[numbers] += earned
+            return best_cards(self._database, *_matches(scores), limit)
 
     def search_parents(
         self, terms: Sequence[QueryTerm], where: Filter, limit: int
     ) -> dict[str, float]:
         with self._store.reading():
             kept = self._current()
-            names, places = kept.parentage = kept.parentage or parentage(self._store.database)
-            scores = np.zeros(len(names))
-            for earned in self._earnings(terms, passing(self._store.database, where)):
-                best, holders = np.zeros(len(names)), np.flatnonzero(earned)
-                np.maximum.at(best, places[holders], earned[holders])
+            kb_ids, parents = kept.roster.kb_ids, kept.roster.parents
+            scores = np.zeros(len(kb_ids))
+            for numbers, earned in self._earnings(terms, where, kept):
+                best = np.zeros(len(kb_ids))
+                np.maximum.at(best, parents[numbers], earned)
                 scores += best
-            return best_parents(names, _matches(scores), limit)
+        best_places = contenders(*_matches(scores), limit)
+        return ranked({kb_ids[place]: score for place, score in best_places.items()}, limit)
 
     def _earnings(
-        self, terms: Sequence[QueryTerm], allowed: NDArray[np.bool_]
-    ) -> Iterator[NDArray[np.float64]]:
-        """What each term adds to the score of each card."""
-        kept, whole = self._current(), sum(term.weight for term in terms)
+        self, terms: Sequence[QueryTerm], where: Filter, kept: _Kept
+    ) -> Iterator[Postings]:
+        """What each term adds to the score of each card that holds it and passes."""
+        allowed, whole = passing(self._database, where), sum(term.weight for term in terms)
+        is_open = bool(allowed.all())
         for term in terms:
-            strengths = np.zeros(len(allowed))
-            for variant in term.variants:
-                numbers, found = kept.postings.get(variant) or self._read(variant, kept)
-                strengths[numbers] = np.maximum(strengths[numbers], found)
-            yield strengths * allowed * (term.weight / whole)
+            numbers, strengths = self._strongest(term.variants, kept)
+            if not is_open:
+                places = np.flatnonzero(allowed[numbers])
+                numbers, strengths = numbers[places], strengths[places]
+            yield numbers, strengths * (term.weight / whole)
+
+    def _strongest(self, variants: Sequence[str], kept: _Kept) -> Postings:
+        each = [kept.postings.get(variant) or self._read(variant, kept) for variant in variants]
+        if len(each) == 1:
+            return each[0]
+        strengths = np.zeros(len(kept.roster.lengths))
+        for numbers, found in each:
+            strengths[numbers] = np.maximum(strengths[numbers], found)
+        return _matches(strengths)
 
     def _current(self) -> _Kept:
-        kept, generation = self._kept, self._store.generation()
-        if kept is None or kept.generation != generation:
-            kept = self._kept = _Kept(generation, self._store.cards.count())
+        kept, roster = self._kept, self._roster.get()
+        if kept is None or kept.roster is not roster:
+            mean_length = max(int(roster.lengths.sum()), 1) / max(self._store.cards.count(), 1)
+            kept = self._kept = _Kept(roster, mean_length)
         return kept
 
     def _read(self, token: str, kept: _Kept) -> Postings:
-        phrase = '"' + token.replace('"', '""') + '"'
-        rows = np.array(self._store.database.rows(_POSTINGS, phrase)).reshape(-1, 2)
-        # FTS5's own rarity is all but zero for a word in half the cards, so it is divided out.
-        rarity = math.log((kept.card_count - len(rows) + 0.5) / (len(rows) + 0.5))
-        divisor = (rarity if rarity > 0 else 1e-6) * _MOST_A_TERM_EARNS
-        if len(kept.postings) >= _MOST_TOKENS_KEPT:
-            kept.postings.clear()
-        postings = kept.postings[token] = rows[:, 0].astype(np.int64), rows[:, 1] / divisor
+        rows = self._database.rows(
+            f"""SELECT term, count(*), group_concat(doc) FROM postings
+            WHERE {_COUNTS_OF.format("?")} GROUP BY term""",
+            token,
+            token,
+        )
+        numbers = as_numbers(",".join(row[2] for row in rows))
+        counts = np.array([int(row[0].rpartition("_")[2]) for row in rows], np.int64)
+        counts = counts.repeat(np.array([row[1] for row in rows], np.int64))
+        sizes = 1 - _LENGTH_SHARE + _LENGTH_SHARE * kept.roster.lengths[numbers] / kept.mean_length
+        if kept.size > _MOST_POSTINGS_KEPT or len(kept.postings) > _MOST_TOKENS_KEPT:
+            kept.postings, kept.size = {}, 0
+        kept.size += len(numbers)
+        postings = kept.postings[token] = numbers, counts / (counts + _SATURATION * sizes)
         return postings
 
 
-def _matches(scores: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.where(scores > 0, scores.round(9), -np.inf)
+def _matches(scores: NDArray[np.float64]) -> Postings:
+    numbers = np.flatnonzero(scores > 0)
+    return numbers, scores[numbers].round(9)

@@ -14,12 +14,18 @@ class SqlitePassages:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def waiting(self) -> dict[str, str]:
-        sql = "SELECT chunk_id, meaning_key FROM cards WHERE NOT is_embedded ORDER BY id"
-        return dict(self._database.rows(sql))
+    def waiting(self, size: int, kb_id: str | None = None) -> Iterator[dict[str, str]]:
+        sql = f"SELECT id, chunk_id, meaning_key {_waiting(kb_id)} AND id > ? ORDER BY id LIMIT ?"
+        after = 0
+        while rows := self._database.rows(sql, kb_id, after, size):
+            after = rows[-1][0]
+            yield {chunk_id: meaning_key for _, chunk_id, meaning_key in rows}
 
-    def waiting_count(self) -> int:
-        return int(self._database.value("SELECT count(*) FROM cards WHERE NOT is_embedded"))
+    def waiting_count(self, kb_id: str | None = None) -> int:
+        return int(self._database.value(f"SELECT count(*) {_waiting(kb_id)}", kb_id))
+
+    def waiting_length(self) -> int:
+        return int(self._database.value(f"SELECT total(length) {_waiting(None)}", None))
 
     def put(self, chunk_id: str, meaning_key: str, passages: Sequence[Passage]) -> None:
         find = "SELECT id FROM cards WHERE chunk_id = ? AND meaning_key = ? AND NOT is_embedded"
@@ -43,7 +49,7 @@ class SqlitePassages:
             sql.execute("UPDATE cards SET is_embedded = 0")
 
     def count(self) -> int:
-        return int(self._database.value("SELECT count(*) FROM passages"))
+        return int(self._database.value("SELECT passages FROM totals"))
 
     def dimensions(self) -> int | None:
         size = self._database.value("SELECT length(vector) FROM passages LIMIT 1")
@@ -59,8 +65,16 @@ class SqlitePassages:
             found.setdefault(chunk_id, []).append(Passage(text, vector))
         return found
 
-    def unpublished(self) -> dict[str, int]:
-        return dict(self._database.rows("SELECT row_id, place FROM unpublished"))
+    def unpublished(self, up_to: int) -> Iterator[list[str]]:
+        sql = "SELECT place, row_id FROM unpublished WHERE place > ? AND place <= ? ORDER BY place"
+        after = 0
+        while rows := self._database.rows(f"{sql} LIMIT {_ROWS_AT_ONCE}", after, up_to):
+            after = rows[-1][0]
+            yield [row_id for _, row_id in rows]
+
+    def backlog(self) -> tuple[int, int]:
+        [(count, last)] = self._database.rows("SELECT count(*), max(place) FROM unpublished")
+        return count, last or 0
 
     def is_published(self) -> bool:
         return not self._database.rows("SELECT 1 FROM unpublished LIMIT 1")
@@ -69,13 +83,25 @@ class SqlitePassages:
         self._database.rows("DELETE FROM unpublished WHERE place <= ?", up_to)
 
     def rows(self, row_ids: Collection[str] | None = None) -> Iterator[PassageRow]:
-        every = "SELECT row_id FROM passages"
-        wanted = self._database.column(every) if row_ids is None else list(row_ids)
-        for start in range(0, len(wanted), _ROWS_AT_ONCE):
+        for batch in self._every_id() if row_ids is None else _in_batches(list(row_ids)):
             for row_id, number, count, card, text, vector in self._database.rows(
                 f"""SELECT row_id, number, (SELECT count(*) FROM passages WHERE card = own.card),
                 json, text, vector FROM passages AS own JOIN contents USING (card)
                 WHERE row_id IN {LIST}""",
-                listed(wanted[start : start + _ROWS_AT_ONCE]),
+                listed(batch),
             ):
                 yield PassageRow(row_id, number, count, card_from_json(card), Passage(text, vector))
+
+    def _every_id(self) -> Iterator[list[str]]:
+        sql = f"SELECT row_id FROM passages WHERE row_id > ? ORDER BY row_id LIMIT {_ROWS_AT_ONCE}"
+        batch = [""]
+        while batch := self._database.column(sql, batch[-1]):
+            yield batch
+
+
+def _waiting(kb_id: str | None) -> str:
+    return f"FROM cards WHERE NOT is_embedded AND {'parent_id = ?' if kb_id else '? IS NULL'}"
+
+
+def _in_batches(items: list[str]) -> Iterator[list[str]]:
+    return (items[start : start + _ROWS_AT_ONCE] for start in range(0, len(items), _ROWS_AT_ONCE))

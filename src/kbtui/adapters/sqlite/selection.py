@@ -1,67 +1,84 @@
-"""Works out which cards pass a filter."""
+"""Works out which cards pass a filter, and which of them score best."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kbtui.adapters.sqlite.database import LIST, Database, listed
-from kbtui.model.filters import AllOf, Condition, Filter, Not
+from kbtui.model.filters import Condition, Filter, Not
+
+_MANY_CARDS = 1000
+_MOST_CONDITIONS_KEPT = 64
+# Conditions that many cards meet, each with the generation in which they did.
+_kept: WeakKeyDictionary[Database, dict[Condition, tuple[str, NDArray[np.bool_]]]] = (
+    WeakKeyDictionary()
+)
+
+
+def number_limit(database: Database) -> int:
+    return int(database.value("SELECT max(id) FROM cards") or 0) + 1
+
+
+def as_numbers(concatenated: str | None) -> NDArray[np.int64]:
+    """Reads SQL's `group_concat`, which spares making a Python object for each row."""
+    return np.fromstring(concatenated or "", np.int64, sep=",")
 
 
 def passing(database: Database, where: Filter) -> NDArray[np.bool_]:
     """A flag for each card number. Numbers that no card has may be flagged too."""
-    size = (database.value("SELECT max(id) FROM cards") or 0) + 1
-    return _flags(database, where, size)
+    return _flags(database, where, number_limit(database))
 
 
-def best_cards(database: Database, scores: NDArray[np.float64], limit: int) -> dict[str, float]:
-    """The top of `scores`, which is by card number and -inf for a card that does not match.
+def best_cards(
+    database: Database, numbers: NDArray[np.int64], scores: NDArray[np.float64], limit: int
+) -> dict[str, float]:
+    """Ties go by `chunk_id`, since card numbers depend on the order in which files were edited."""
+    best = contenders(numbers, scores, limit)
+    named = database.rows(f"SELECT id, chunk_id FROM cards WHERE id IN {LIST}", listed(best))
+    return ranked({chunk_id: best[number] for number, chunk_id in named}, limit)
 
-    Ties go by `chunk_id`, since card numbers depend on the order in which files were edited.
-    """
-    numbers = np.flatnonzero(scores > -np.inf)
+
+def contenders(
+    numbers: NDArray[np.int64], scores: NDArray[np.float64], limit: int
+) -> dict[int, float]:
+    """The best `limit`, and all that tie with the last of them."""
     if len(numbers) > limit:
-        numbers = numbers[scores[numbers] >= np.partition(scores[numbers], -limit)[-limit]]
-    named = chunk_ids_of(database, numbers.tolist())
-    ranked = sorted((-float(scores[number]), chunk_id) for number, chunk_id in named.items())
-    return {chunk_id: -score for score, chunk_id in ranked[:limit]}
+        is_kept = scores >= np.partition(scores, -limit)[-limit]
+        numbers, scores = numbers[is_kept], scores[is_kept]
+    return dict(zip(numbers.tolist(), scores.tolist(), strict=True))
 
 
-def best_parents(names: Sequence[str], scores: NDArray[np.float64], limit: int) -> dict[str, float]:
-    """The top of `scores`, which is by place in the sorted `names`."""
-    places = np.flatnonzero(scores > -np.inf)
-    ranked = places[np.argsort(-scores[places], kind="stable")[:limit]]
-    return {names[place]: float(scores[place]) for place in ranked}
-
-
-def parentage(database: Database) -> tuple[list[str], NDArray[np.int64]]:
-    """Every `kb_id` in order, and for each card number its document's place among them."""
-    rows = database.rows("SELECT parent_id, id FROM cards ORDER BY parent_id")
-    names: dict[str, int] = {}
-    places = np.zeros((database.value("SELECT max(id) FROM cards") or 0) + 1, np.int64)
-    places[[number for _, number in rows]] = [
-        names.setdefault(name, len(names)) for name, _ in rows
-    ]
-    return list(names), places
-
-
-def chunk_ids_of(database: Database, numbers: Sequence[int]) -> dict[int, str]:
-    return dict(
-        database.rows(f"SELECT id, chunk_id FROM cards WHERE id IN {LIST}", listed(numbers))
-    )
+def ranked(scores: Mapping[str, float], limit: int) -> dict[str, float]:
+    return dict(sorted(scores.items(), key=lambda item: (-item[1], item[0]))[:limit])
 
 
 def _flags(database: Database, where: Filter, size: int) -> NDArray[np.bool_]:
     if isinstance(where, Not):
         return ~_flags(database, where.part, size)
-    flags = np.full(size, isinstance(where, AllOf))
-    if isinstance(where, AllOf):
-        for part in where.parts:
-            flags &= _flags(database, part, size)
-    else:
-        sql = f"SELECT card FROM facets WHERE key IN {LIST} AND value IN {LIST}"
-        flags[database.column(sql, listed(where.keys), listed(_accepted(database, where)))] = True
+    if isinstance(where, Condition):
+        return _meeting(database, where, size)
+    flags = np.ones(size, np.bool_)
+    for part in where.parts:
+        flags &= _flags(database, part, size)
+    return flags
+
+
+def _meeting(database: Database, condition: Condition, size: int) -> NDArray[np.bool_]:
+    generation = database.value("SELECT value FROM notes WHERE key = 'generation'")
+    kept = _kept.setdefault(database, {})
+    if (known := kept.get(condition)) and known[0] == generation:
+        return known[1]
+    sql = f"SELECT group_concat(card) FROM facets WHERE key IN {LIST} AND value IN {LIST}"
+    values = _accepted(database, condition)
+    numbers = as_numbers(database.value(sql, listed(condition.keys), listed(values)))
+    flags = np.zeros(size, np.bool_)
+    flags[numbers] = True
+    if len(numbers) >= _MANY_CARDS or condition.comparison != "=":
+        if len(kept) >= _MOST_CONDITIONS_KEPT:
+            kept.clear()
+        kept[condition] = generation, flags
     return flags
 
 

@@ -13,6 +13,7 @@ from kbtui.adapters.sqlite.files import SqliteFiles
 from kbtui.adapters.sqlite.passages import SqlitePassages
 
 _GENERATION = "generation"
+_CHANGES_KEPT = 2000
 
 
 class SqliteStore:
@@ -26,6 +27,10 @@ class SqliteStore:
     def writing(self) -> Iterator[None]:
         with self.database.transaction(write=True):
             yield
+            self.database.rows(
+                "DELETE FROM changes WHERE place <= (SELECT max(place) FROM changes) - ?",
+                _CHANGES_KEPT,
+            )
             # Random, so that an index made anew never repeats the generation of the old one.
             self.set_note(_GENERATION, os.urandom(8).hex())
 

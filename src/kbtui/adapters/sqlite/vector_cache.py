@@ -1,4 +1,4 @@
-"""Every embedding made so far. It outlives the index, because vectors are slow to make."""
+"""Embeddings made so far. It outlives the index, because vectors are slow to make."""
 
 import json
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -8,9 +8,12 @@ from kbtui.adapters.sqlite.database import LIST, Database, listed
 from kbtui.model.index import Passage
 
 _VERSION = 1
+#: Beside the cards in use, as many former ones are kept, and never fewer than this.
+LEAST_SPARE_CARDS = 2000
 _TABLES = (
     "CREATE TABLE vectors (model TEXT, key TEXT, vector BLOB NOT NULL, UNIQUE (model, key))",
     "CREATE TABLE cuts (model TEXT, key TEXT, passages TEXT NOT NULL, UNIQUE (model, key))",
+    "CREATE TABLE IF NOT EXISTS peaks (model TEXT PRIMARY KEY, cards INTEGER NOT NULL)",
 )
 
 
@@ -53,6 +56,30 @@ class SqliteVectorCache:
             sql.executemany(
                 "INSERT OR REPLACE INTO cuts VALUES (?, ?, ?)",
                 [(model, key, json.dumps(cut)) for key, cut in cuts.items()],
+            )
+
+    def prune(self, model: str, card_count: int, in_use: Callable[[], Collection[str]]) -> None:
+        # Sized by the most cards that the base ever had, so visiting a small branch loses none.
+        with self._database.transaction(write=True) as sql:
+            sql.execute(_TABLES[-1])
+            peak = self._database.value("SELECT cards FROM peaks WHERE model = ?", model) or 0
+            if card_count > peak:
+                sql.execute("REPLACE INTO peaks VALUES (?, ?)", (model, peak := card_count))
+            spare = max(peak, LEAST_SPARE_CARDS)
+            held = self._database.value("SELECT count(*) FROM cuts WHERE model = ?", model)
+            if held <= peak + spare:
+                return
+            # A quarter more than is needed goes, so that the next edit does not prune again.
+            sql.execute(
+                f"""DELETE FROM cuts WHERE rowid IN (SELECT rowid FROM cuts
+                WHERE model = ? AND key NOT IN {LIST} ORDER BY rowid LIMIT ?)""",
+                (model, listed(in_use()), held - peak - spare * 3 // 4),
+            )
+            sql.execute(
+                """DELETE FROM vectors WHERE model = :model AND key NOT IN (
+                SELECT json_extract(value, '$[1]') FROM cuts, json_each(passages)
+                WHERE model = :model)""",
+                {"model": model},
             )
 
     def heal(self) -> bool:

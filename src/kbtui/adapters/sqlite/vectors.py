@@ -1,77 +1,117 @@
-"""Exact vector search: every passage is scored, from a matrix kept in memory."""
+"""Vector search over a matrix of every passage, kept in memory."""
 
-import threading
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kbtui.adapters.sqlite.database import LIST, listed
+from kbtui.adapters.sqlite.memory import Patched
 from kbtui.adapters.sqlite.selection import best_cards, passing
+from kbtui.adapters.sqlite.sketch import Sketch
 from kbtui.adapters.sqlite.store import SqliteStore
 from kbtui.model.filters import Filter
 from kbtui.model.index import Vectors
 
-_ROWS_AT_ONCE = 4096
+#: Up to this many passing passages, each is scored. That takes a few milliseconds.
+MOST_SCORED_IN_FULL = 15_000
+_LEAST_SHORTLIST = 3_000
+_SHORTLIST_A_CARD = 10
+_ROWS_AT_ONCE = 1024
 _FEW_ROWS = 0.2
 
 
 @dataclass(frozen=True)
 class _Matrix:
-    """A row for each passage, in the order of their ids."""
+    """A row for each passage, and the number of its card."""
 
-    generation: str
-    passages: NDArray[np.int64]
     cards: NDArray[np.int64]
     vectors: Vectors
 
+    @cached_property
+    def sketch(self) -> Sketch:
+        return Sketch(self.vectors)
+
+
+#: Each matrix, with the rows of it that still hold.
+_Layers = list[tuple[_Matrix, NDArray[np.bool_]]]
+
 
 class SqliteVectors:
+    """Unless `is_exact`, a large base is narrowed by its sketch. Scores are exact either way."""
+
     def __init__(self, store: SqliteStore, is_exact: bool) -> None:
         self._store = store
-        self._matrix: _Matrix | None = None
-        self._loading = threading.Lock()
+        self._database = store.database
+        self._is_exact = is_exact
+        self._layers = Patched(store.database, self._load, self._patch)
 
     def nearest(self, vector: Vectors, where: Filter, limit: int) -> dict[str, float]:
         with self._store.reading():
-            matrix = self._current()
-            if not len(matrix.passages):
-                return {}
-            allowed = passing(self._store.database, where)
-            wanted = allowed[matrix.cards]
-            # Picking rows copies them, which pays only when they are few.
-            rows = np.flatnonzero(wanted) if wanted.mean() < _FEW_ROWS else slice(None)
-            # Rounded, because the last bits depend on a row's place in the matrix.
-            cosines = (matrix.vectors[rows] @ vector).astype(np.float64).round(6)
+            allowed = passing(self._database, where)
             scores = np.full(len(allowed), -np.inf)
-            np.maximum.at(scores, matrix.cards[rows], cosines)
-            return best_cards(self._store.database, np.where(allowed, scores, -np.inf), limit)
+            for matrix, holds in self._layers.get():
+                wanted = holds & allowed.take(matrix.cards, mode="clip")
+                if wanted.any():
+                    np.maximum.at(scores, *self._scored(matrix, wanted, vector, limit))
+            numbers = np.flatnonzero(scores > -np.inf)
+            return best_cards(self._database, numbers, scores[numbers], limit)
 
     def similarities(self, vector: Vectors, chunk_ids: Collection[str]) -> dict[str, float]:
-        return {
-            chunk_id: max(
-                round(float(np.frombuffer(each.vector, np.float32) @ vector), 6)
-                for each in passages
-            )
-            for chunk_id, passages in self._store.passages.of_cards(chunk_ids).items()
-        }
+        rows = self._database.rows(
+            f"""SELECT chunk_id, vector FROM cards JOIN passages ON card = cards.id
+            WHERE chunk_id IN {LIST}""",
+            listed(chunk_ids),
+        )
+        vectors = np.frombuffer(b"".join([row[1] for row in rows]), np.float32)
+        cosines = _cosines(vectors.reshape(-1, len(vector)), vector).tolist()
+        best: dict[str, float] = {}
+        for (chunk_id, _), cosine in zip(rows, cosines, strict=True):
+            best[chunk_id] = max(cosine, best.get(chunk_id, cosine))
+        return best
 
-    def _current(self) -> _Matrix:
-        generation = self._store.generation()
-        with self._loading:
-            if self._matrix is None or self._matrix.generation != generation:
-                self._matrix = self._load(generation)
-            return self._matrix
+    def _scored(
+        self, matrix: _Matrix, wanted: NDArray[np.bool_], vector: Vectors, limit: int
+    ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        """Card numbers, each with the cosine of one of its passages."""
+        shortlist = max(_LEAST_SHORTLIST, _SHORTLIST_A_CARD * limit)
+        if not self._is_exact and np.count_nonzero(wanted) > max(MOST_SCORED_IN_FULL, shortlist):
+            rows = matrix.sketch.likeliest(vector, wanted, shortlist)
+            # A few very long cards may have filled it.
+            if np.count_nonzero(np.diff(matrix.cards[rows])) >= limit:
+                return matrix.cards[rows], _cosines(matrix.vectors[rows], vector)
+        rows = np.flatnonzero(wanted)
+        # Picking rows copies them, which pays only when they are few.
+        if len(rows) < _FEW_ROWS * len(wanted):
+            return matrix.cards[rows], _cosines(matrix.vectors[rows], vector)
+        return matrix.cards[rows], _cosines(matrix.vectors, vector)[rows]
 
-    def _load(self, generation: str) -> _Matrix:
-        database = self._store.database
-        listing = database.rows("SELECT id, card FROM passages INDEXED BY passages_by_card")
-        passages, cards = np.array(sorted(listing), np.int64).reshape(-1, 2).T
-        vectors = np.empty((len(passages), self._store.passages.dimensions() or 0), np.float32)
-        sql = f"SELECT vector FROM passages WHERE id IN {LIST} ORDER BY id"
-        for start in range(0, len(passages), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            packed = b"".join(database.column(sql, listed(passages[rows].tolist())))
-            vectors[rows] = np.frombuffer(packed, np.float32).reshape(-1, vectors.shape[1])
-        return _Matrix(generation, passages, cards, vectors)
+    def _load(self) -> _Matrix:
+        count = self._store.passages.count()
+        return self._read(count, "SELECT card, vector FROM passages")
+
+    def _patch(self, whole: _Matrix, changed: Sequence[int]) -> _Layers:
+        own = f"FROM passages WHERE card IN {LIST}"
+        count = self._database.value(f"SELECT count(*) {own}", listed(changed))
+        fresh = self._read(count, f"SELECT card, vector {own}", listed(changed))
+        return [(whole, ~np.isin(whole.cards, changed)), (fresh, np.ones(count, np.bool_))]
+
+    def _read(self, count: int, sql: str, *parameters: str) -> _Matrix:
+        dimensions = self._store.passages.dimensions() or 0
+        matrix = _Matrix(np.empty(count, np.int64), np.empty((count, dimensions), np.float32))
+        with self._database.transaction(write=False) as connection:
+            cursor, start = connection.execute(sql, parameters), 0
+            while rows := cursor.fetchmany(_ROWS_AT_ONCE):
+                place = slice(start, start + len(rows))
+                packed = np.frombuffer(b"".join([row[1] for row in rows]), np.float32)
+                matrix.cards[place] = [row[0] for row in rows]
+                matrix.vectors[place], start = packed.reshape(-1, dimensions), place.stop
+        return matrix
+
+
+def _cosines(vectors: Vectors, vector: Vectors) -> NDArray[np.float64]:
+    """Rounded, because the last bits depend on a row's place in the matrix."""
+    cosines: NDArray[np.float64] = (vectors @ vector).astype(np.float64).round(6)
+    return cosines

@@ -1,0 +1,100 @@
+"""The collections of a Chroma server, through its REST API."""
+
+import os
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from kbtui.adapters.rest import NotFoundError, Rest
+from kbtui.config.servers import ChromaSettings, ServerSettings
+
+TOKEN_VARIABLE = "KBTUI_CHROMA_TOKEN"
+_PAGE = 100
+# Every row must have a vector, so each text on the shelf has this one.
+_NO_MEANING = [1.0]
+
+
+class Collections:
+    def __init__(self, settings: ChromaSettings, limits: ServerSettings) -> None:
+        token = os.environ.get(TOKEN_VARIABLE, "").strip()
+        headers = {"Authorization": f"Bearer {token}", "X-Chroma-Token": token} if token else {}
+        self.server = Rest("Chroma", [settings.url], headers, (TOKEN_VARIABLE,), limits)
+        self._path = f"/api/v2/tenants/{settings.tenant}/databases/{settings.database}/collections"
+
+    def find(self, name: str) -> Any:
+        try:
+            return self.server.call("GET", f"{self._path}/{name}")
+        except NotFoundError:
+            return None
+
+    def all(self) -> list[Any]:
+        found: list[Any] = []
+        while page := self.server.call("GET", f"{self._path}?limit={_PAGE}&offset={len(found)}"):
+            found += page
+        return found
+
+    def create(self, name: str, metadata: Mapping[str, Any] | None = None) -> str:
+        """Returns its id, whether or not it was there before."""
+        body = {"name": name, "metadata": metadata, "get_or_create": True}
+        return str(self.server.call("POST", self._path, body, is_long=True)["id"])
+
+    def rename(self, id_: str, name: str) -> None:
+        self.server.call("PUT", f"{self._path}/{id_}", {"new_name": name}, is_long=True)
+
+    def drop(self, name: str) -> None:
+        self.server.call("DELETE", f"{self._path}/{name}", is_long=True)
+
+    def count(self, id_: str) -> int | None:
+        try:
+            return int(self.server.call("GET", f"{self._path}/{id_}/count"))
+        except NotFoundError:
+            return None
+
+    def rows(self, id_: str, action: str, body: Any, *, is_long: bool = False) -> Any:
+        return self.server.call("POST", f"{self._path}/{id_}/{action}", body, is_long=is_long)
+
+
+class ChromaShelf:
+    """The shelf, as a small collection of its own."""
+
+    def __init__(self, collections: Collections, name: str) -> None:
+        self._collections = collections
+        self._name = name
+        self._id = ""
+
+    def prepare(self) -> None:
+        self._id = self._collections.create(self._name)
+
+    def get(self, keys: Collection[str]) -> dict[str, str]:
+        if keys and not self._id:
+            self._id = (self._collections.find(self._name) or {}).get("id", "")
+        if not (keys and self._id):
+            return {}
+        try:
+            wanted = {"ids": list(keys), "include": ["metadatas"]}
+            found = self._collections.rows(self._id, "get", wanted)
+        except NotFoundError:
+            self._id = ""
+            return {}
+        return {key: row["text"] for key, row in zip(found["ids"], found["metadatas"], strict=True)}
+
+    def all_keys(self) -> list[str]:
+        return list(self._collections.rows(self._id, "get", {"include": []})["ids"])
+
+    def put(self, texts: Mapping[str, str]) -> None:
+        self._write("upsert", texts)
+
+    def add(self, key: str, text: str) -> None:
+        self._write("add", {key: text})
+
+    def delete(self, keys: Collection[str]) -> None:
+        if keys:
+            self._collections.rows(self._id, "delete", {"ids": list(keys)}, is_long=True)
+
+    def _write(self, action: str, texts: Mapping[str, str]) -> None:
+        rows = {
+            "ids": list(texts),
+            "embeddings": [_NO_MEANING] * len(texts),
+            "metadatas": [{"text": text} for text in texts.values()],
+        }
+        if texts:
+            self._collections.rows(self._id, action, rows, is_long=True)

@@ -1,0 +1,132 @@
+"""A Chroma server as the vector index. An edition is a collection, known by its id."""
+
+import base64
+import os
+from array import array
+from collections.abc import Callable, Collection, Sequence
+from itertools import islice
+from typing import Any
+
+from kbtui.adapters.chroma.remote import ChromaShelf, Collections
+from kbtui.adapters.chroma.rows import document_of, metadata_of
+from kbtui.model.index import Passage, PassageRow, Vectors
+from kbtui.ports.sharing import Shape
+from kbtui.ports.store import Store
+
+#: Raise this with any change to the rows. The collection is then made anew.
+VERSION = 1
+
+_OWNER = "kbtui.collection"
+_CARD_KEY = "kbtui.card_key"
+_PASSAGE_TEXT = "kbtui.passage_text"
+_ROWS_A_CALL = 500
+
+
+class ChromaServer:
+    """`card_key` gives the key in the vector cache for a card's `meaning_key`."""
+
+    def __init__(
+        self, collections: Collections, name: str, store: Store, card_key: Callable[[str], str]
+    ) -> None:
+        self.name = collections.server.name
+        self.shelf = ChromaShelf(collections, f"{name}.catalogue")
+        self._collections = collections
+        self._name = name
+        self._store = store
+        self._card_key = card_key
+
+    def nearest(self, edition: str, vector: Vectors, limit: int) -> list[tuple[str, float]]:
+        asked = {"query_embeddings": [vector.tolist()], "n_results": limit}
+        found = self._collections.rows(edition, "query", {**asked, "include": ["distances"]})
+        rows = zip(found["ids"][0], found["distances"][0], strict=True)
+        return [(_card_of(row_id), round(1 - distance, 6)) for row_id, distance in rows]
+
+    def passages(self, edition: str, card_keys: Collection[str]) -> dict[str, list[Passage]]:
+        """The cards that it has whole, by key."""
+        wanted = {
+            "where": {_CARD_KEY: {"$in": list(card_keys)}},
+            "include": ["embeddings", "metadatas", "documents"],
+        }
+        found = self._collections.rows(edition, "get", wanted, is_long=True)
+        cards: dict[tuple[str, int], dict[int, Passage]] = {}
+        rows = zip(found["metadatas"], found["documents"], found["embeddings"], strict=True)
+        for about, document, vector in rows:
+            passage = Passage(about.get(_PASSAGE_TEXT, document), array("f", vector).tobytes())
+            cards.setdefault((about[_CARD_KEY], about["passages"]), {})[about["passage"]] = passage
+        return {
+            key: [own[number] for number in sorted(own)]
+            for (key, count), own in cards.items()
+            if len(own) == count
+        }
+
+    def shape(self, kb_ids: Sequence[str], former: Shape | None) -> Shape:
+        return {}
+
+    def create(self, shape: Shape) -> str:
+        if (live := self._collections.find(self._name)) and not self._is_own(live):
+            raise self._collections.server.failure(
+                f"it has a collection '{self._name}' that kbtui did not make; set index.collection"
+            )
+        about = {"hnsw:space": "cosine", _OWNER: self._name}
+        return self._collections.create(self._spare_name(), about)
+
+    def add(self, edition: str, shape: Shape, kb_ids: Sequence[str]) -> None:
+        cards = {c.chunk_id: c for kb_id in kb_ids for c in self._store.cards.of_document(kb_id)}
+        rows = (
+            PassageRow(id_ if n == 1 else f"{id_}~{n}", n, len(passages), cards[id_], passage)
+            for id_, passages in self._store.passages.of_cards(cards).items()
+            for n, passage in enumerate(passages, 1)
+        )
+        while batch := list(islice(rows, _ROWS_A_CALL)):
+            body = {
+                "ids": [row.row_id for row in batch],
+                "embeddings": [base64.b64encode(row.passage.vector).decode() for row in batch],
+                "documents": list(map(document_of, batch)),
+                "metadatas": list(map(self._metadata_of, batch)),
+            }
+            self._collections.rows(edition, "add", body, is_long=True)
+
+    def remove(self, edition: str, kb_ids: Sequence[str]) -> None:
+        where = {"parent_id": {"$in": list(kb_ids)}}
+        self._collections.rows(edition, "delete", {"where": where}, is_long=True)
+
+    def flush(self, edition: str, shape: Shape) -> None:
+        """Chroma shows a write as soon as it has answered it."""
+
+    def count(self, edition: str) -> int | None:
+        return self._collections.count(edition)
+
+    def rows_expected(self, document_count: int) -> int:
+        return self._store.passages.count()
+
+    def activate(self, edition: str) -> None:
+        """Chroma has no aliases. kbtui's readers go by id, and do not notice the two steps."""
+        live = self._collections.find(self._name)
+        if live and live["id"] == edition:
+            return
+        if live and self._is_own(live):
+            self._collections.rename(live["id"], self._spare_name())
+        self._collections.rename(edition, self._name)
+
+    def drop_all_but(self, edition: str | None) -> None:
+        for each in self._collections.all():
+            if self._is_own(each) and each["id"] != edition:
+                self._collections.drop(each["name"])
+
+    def _is_own(self, collection: Any) -> bool:
+        return bool((collection["metadata"] or {}).get(_OWNER) == self._name)
+
+    def _spare_name(self) -> str:
+        return f"{self._name}.edition-{os.urandom(6).hex()}"
+
+    def _metadata_of(self, row: PassageRow) -> dict[str, Any]:
+        about = metadata_of(row) | {_CARD_KEY: self._card_key(row.card.meaning_key)}
+        about.pop(_PASSAGE_TEXT, None)
+        if row.passage.text != document_of(row):
+            about[_PASSAGE_TEXT] = row.passage.text
+        return about
+
+
+def _card_of(row_id: str) -> str:
+    kb_id, _, slug = row_id.rpartition("#")
+    return f"{kb_id}#{slug.partition('~')[0]}"
