@@ -1,5 +1,6 @@
 """Picks a front end, and only then imports it."""
 
+import gc
 import os
 import sys
 from collections.abc import Mapping
@@ -29,6 +30,8 @@ def _serve_mcp(base: "KnowledgeBase") -> None:
 
 
 def main() -> None:
+    # Importing and parsing make many objects and few cycles, so frequent collection is wasted.
+    gc.set_threshold(20_000)
     from kbtui.cli.main import run
 
     sys.exit(run(sys.argv[1:], _open_app, _serve_mcp))

@@ -122,6 +122,7 @@ class Database:
         try:
             _use_write_ahead_log(connection)
             connection.execute("PRAGMA synchronous = NORMAL")
+            connection.execute("PRAGMA cache_size = -12000")
             connection.execute("PRAGMA journal_size_limit = 8000000")
             self._prepare(connection)
         except BaseException:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 
 from kbtui.markup.keywords.prose import prose_of
@@ -11,7 +11,8 @@ from kbtui.markup.keywords.words import WORD, atoms_of, joined, pairs_of, pieces
 
 _SPACED_CODE = re.compile(r"([A-Z](?<![A-Za-z0-9][A-Z])[A-Z]{0,4}) ([0-9]{1,6}[A-Z]?)\b")
 
-_MOST_REMEMBERED = 100_000
+_AROUND_WORDS = "\"'`*()[]{}<>,.:;!?|/"
+_MOST_REMEMBERED = 200_000
 _LONGEST_REMEMBERED = 60
 
 
@@ -25,9 +26,10 @@ def index_terms(text: str, language: str) -> list[str]:
     return tokens
 
 
-def atom_tokens(atom: str, language: str) -> list[str]:
+@lru_cache(maxsize=50_000)
+def atom_tokens(atom: str, language: str) -> tuple[str, ...]:
     """An unbroken word, and its pieces if it has any."""
-    return [form for part in (atom, *pieces_of(atom)) for form in forms_of(part, language)]
+    return tuple(form for part in (atom, *pieces_of(atom)) for form in forms_of(part, language))
 
 
 class _KnownTokens(dict[str, tuple[str, ...]]):
@@ -37,7 +39,12 @@ class _KnownTokens(dict[str, tuple[str, ...]]):
         self._language = language
 
     def __missing__(self, stretch: str) -> tuple[str, ...]:
-        tokens = tuple(chain.from_iterable(map(self._tokens_of, WORD.finditer(stretch))))
+        # Most new stretches are a known word with other punctuation around it.
+        bare = stretch.strip(_AROUND_WORDS)
+        if bare != stretch:
+            tokens = self[bare]
+        else:
+            tokens = tuple(chain.from_iterable(map(self._tokens_of, WORD.finditer(stretch))))
         if len(self) >= _MOST_REMEMBERED:
             self.clear()
         if len(stretch) <= _LONGEST_REMEMBERED:
