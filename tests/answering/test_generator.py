@@ -70,6 +70,7 @@ def remote(monkeypatch):
 
 
 def test_a_supported_answer_is_kept(ask, server, monkeypatch):
+    monkeypatch.setenv("KBTUI_GENERATOR_URL", server.url)
     monkeypatch.setenv("KBTUI_GENERATOR_KEY", "sesame")
     answer = ask(f"<think>Hm.</think>\n{GOOD}")
     assert (answer.text, answer.written_by) == (GOOD, "tiny")
@@ -86,6 +87,9 @@ def test_a_supported_answer_is_kept(ask, server, monkeypatch):
     [
         (["Dogs travel first class with champagne [S1]."], "failed its check"),
         (["Dogs travel in kennels [S4]."], "does not exist"),
+        (["Dogs travel in kennels. They are served champagne. [S1]"], "failed its check"),
+        (["Dogs are served champagne. They travel in kennels. [S1]"], "cites no source"),
+        (["[S1] Dogs travel in"], "says nothing"),
         ([b"<html>"], "not a chat completion"),
         ([b'{"choices": []}'], "not a chat completion"),
         ([b" " * 2_000_000], "megabyte"),
@@ -102,6 +106,20 @@ def test_any_failure_falls_back_to_quotation(ask, server, replies, said):
     assert len(server.requests) == len(replies)
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Dogs travel in kennels. The crew give them water. [S1]",
+        "[S1] Dogs travel in kennels. The crew give them water.",
+        "Dogs travel in kennels [S1]. The crew give them water [S1]. Dogs travel in",
+    ],
+)
+def test_a_paragraphs_citation_covers_the_sentences_that_it_supports(ask, reply):
+    text = "## Dogs\n\nDogs travel in heated kennels. The crew give them water.\n"
+    answer = ask(reply, files={"a.md": document("pets", text)})
+    assert answer.text == "Dogs travel in kennels. [S1]\nThe crew give them water. [S1]"
+
+
 def test_retries_after_a_passing_fault(ask):
     assert ask(429, GOOD).text == GOOD
 
@@ -110,7 +128,8 @@ def test_gives_up_on_a_silent_server(ask):
     assert "timed out" in ask(None, timeout=0.1, retries=0).notes[0]
 
 
-def test_a_malformed_key_is_not_shown(ask, monkeypatch):
+def test_a_malformed_key_is_not_shown(ask, server, monkeypatch):
+    monkeypatch.setenv("KBTUI_GENERATOR_URL", server.url)
     monkeypatch.setenv("KBTUI_GENERATOR_KEY", "open\nsesame")
     answer = ask(GOOD)
     assert answer.text == QUOTED

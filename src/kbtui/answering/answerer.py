@@ -4,7 +4,7 @@ import re
 import uuid
 from dataclasses import dataclass, replace
 
-from kbtui.answering.check import UnsupportedError, checked_citations
+from kbtui.answering.check import UnsupportedError, checked_citations, tidied
 from kbtui.answering.context import build_context
 from kbtui.answering.evidence import Evidence, citable, weigh_evidence
 from kbtui.answering.prompt import INSTRUCTIONS, NO_ANSWER, data_for
@@ -74,6 +74,7 @@ class Answerer:
             if text.strip(".") == NO_ANSWER:
                 reason = "The generator found no answer in the nearest cards."
                 return replace(answer, reason=reason, written_by=generator.name)
+            text = tidied(text, context)
             citations = checked_citations(text, context)
         except UnavailableError as error:
             return noted(str(error))

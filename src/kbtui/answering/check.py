@@ -16,6 +16,8 @@ from kbtui.model.terms import QueryTerm
 MARKER = re.compile(r"\[S\d+(?:\s*,\s*S\d+)*\]")
 
 _MARKER_AFTER_STOP = re.compile(rf"([.!?。！？]+)((?:[ \t]*{MARKER.pattern})+)")
+_FINISHED = re.compile(r"[.!?。！？।؟\]][\"'”’」)*_\s]{0,8}\Z")
+_MARKER_WITH_SPACE = re.compile(rf" ?{MARKER.pattern}")
 _LIST_MARK = re.compile(r"^[ \t]*(?:[-*+]|\d{1,2}[.)])[ \t]+", re.MULTILINE)
 _NEGATION = re.compile(
     r"n['’]t\b|[不没無无]|ない|ません|\b(?:no|not|never|none|nor|neither|cannot|without|nicht|kein\w*"
@@ -69,11 +71,38 @@ def checked_citations(answer: str, context: Context) -> tuple[Citation, ...]:
     )
 
 
+def tidied(reply: str, context: Context) -> str:
+    """Models often cite once for a whole paragraph, or are cut off in mid-sentence.
+
+    A sentence without a marker gets one of its paragraph's that bears it out, if any does.
+    An unfinished last sentence is dropped.
+    """
+    paragraphs = [list(_claims(each)) for each in re.split(r"\n\s*\n", reply)]
+    if paragraphs[-1] and not _FINISHED.search(reply):
+        paragraphs[-1].pop()
+    elif all(ids for claims in paragraphs for _, ids in claims):
+        return reply
+    sentences = []
+    for claims in paragraphs:
+        near = [source for source in context.sources if any(source.id in ids for _, ids in claims)]
+        for claim, own in claims:
+            ids = own or [source.id for source in near if _bears_out(source, claim)][:1]
+            sentences.append(f"{claim} [{', '.join(ids)}]" if ids else claim)
+    return "\n".join(sentences)
+
+
+def _bears_out(source: Source, claim: str) -> bool:
+    try:
+        return bool(_grounds_for(claim, [source]))
+    except UnsupportedError:
+        return False
+
+
 def _claims(answer: str) -> Iterator[tuple[str, list[str]]]:
     for line in _MARKER_AFTER_STOP.sub(r"\2\1 ", _LIST_MARK.sub("", answer)).splitlines():
         for start, end in sentence_spans(line):
             ids = re.findall(r"S\d+", "".join(MARKER.findall(line[start:end])))
-            claim = " ".join(MARKER.sub("", line[start:end]).split())
+            claim = " ".join(_MARKER_WITH_SPACE.sub("", line[start:end]).split())
             if ids or any(map(str.isalnum, claim)):
                 yield claim, list(dict.fromkeys(ids))
 

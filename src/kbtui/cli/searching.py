@@ -38,7 +38,7 @@ def search_options(function: Decorated) -> Decorated:
 
 
 def warn_of_skipped(session: Session) -> None:
-    skipped = [file.skipped for file in session.base.index.files() if file.skipped]
+    skipped = session.base.index.skipped()
     session.warn(*(f"skipped {p.path}:{p.line}: {p.message}" for p in skipped[:_SKIPPED_NAMED]))
     if more := len(skipped[_SKIPPED_NAMED:]):
         session.warn(f"and {counted(more, 'more file')}; `kbtui validate` lists them")
