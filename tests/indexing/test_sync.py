@@ -80,6 +80,22 @@ def test_a_search_takes_in_changes_but_starts_no_long_run(make_base, root):
     assert base.index.stats().chunks_without_vectors == FEW_CARDS + 1
 
 
+def test_one_huge_card_is_a_long_run_too(make_base):
+    base = make_base({"a.md": document("a", "## Log\n\n" + "Nothing happened today. " * 12_000)})
+    assert "kbtui rebuild" in " ".join(base.search.query("today").notes)
+
+
+def test_a_saved_file_is_taken_in_alone(make_base, root):
+    base = make_base({"a.md": document("a", TWO_CARDS), "b.md": document("b")})
+    base.index.sync()
+    write_files(
+        root / "knowledge", {name: document(name[0], "Penguins.") for name in ("a.md", "b.md")}
+    )
+    base.index.sync_file("knowledge/b.md")
+    assert found(base, "polar birds", mode="vector", sync=False)[0] == "b#intro"
+    assert found(base, "penguins", mode="keyword", sync=False) == ["b#intro"]
+
+
 def test_a_search_waits_for_no_other_writer(make_base, root):
     base = make_base({"a.md": document("a", TWO_CARDS)})
     base.index.sync()
@@ -157,6 +173,15 @@ def test_any_run_of_syncs_equals_a_fresh_rebuild(tmp_path_factory):
         @rule(with_vectors=st.booleans())
         def sync(self, with_vectors):
             self.base.index.sync(with_vectors=with_vectors)
+
+        @rule(name=names)
+        def sync_one(self, name):
+            self.base.index.sync_file(name)
+
+        @rule()
+        def search(self):
+            """What this leaves in memory has to follow the later changes."""
+            self.base.search.query("tea beans", sync=False)
 
         def teardown(self):
             incremental = contents(self.base)

@@ -40,7 +40,8 @@ def _open(root: Path | None) -> KnowledgeBase | None:
     except NoBaseError:
         from kbtui.tui.welcome import Welcome
 
-        choice = Welcome(Path.cwd()).run()
+        was_opened_before = (Path.cwd() / ".kbtui").is_dir()
+        choice = "open" if was_opened_before else Welcome(Path.cwd()).run()
         if choice is None:
             return None
         if choice != "open":

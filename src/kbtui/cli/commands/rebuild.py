@@ -13,13 +13,16 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 
-@click.command("rebuild")
+@click.command("rebuild", epilog="Example: kbtui rebuild --strict")
 @click.option("--full", is_flag=True, help="Remake the index. Cached vectors are reused.")
 @click.option("--keyword-only", is_flag=True, help="Leave vectors for later.")
 @click.option("--strict", is_flag=True, help="Exit with 1 on validation errors too.")
 @with_session
 def command(session: Session, full: bool, keyword_only: bool, strict: bool) -> int:
-    """Bring the index into step with the files, embedding only new text."""
+    """Bring the index into step with the files.
+
+    Only new text is embedded, and an interrupted run resumes.
+    """
     with session.progress() as on_progress:
         report = session.base.index.rebuild(
             full=full, keyword_only=keyword_only, on_progress=on_progress

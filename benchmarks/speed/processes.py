@@ -1,0 +1,83 @@
+"""Whole commands, against the model alone and against a plain script."""
+
+import json
+import shutil
+from pathlib import Path
+
+from benchmarks.speed.bases import write_pages
+from benchmarks.speed.measuring import kbtui, medians, python, report
+from kbtui import KnowledgeBase
+from kbtui.markup.passages import cut_passages
+
+FLOOR, PLAIN = (Path(__file__).with_name(name) for name in ("floor.py", "plain.py"))
+FIRST_PAGES = 320
+
+
+def texts_of(root: Path) -> list[str]:
+    """What kbtui sends to the model for this base."""
+    with KnowledgeBase.open(root) as base:
+        core = base._core
+        core.embedder.fetch(lambda _: None)
+        readings = map(core.corpus.read, core.corpus.paths())
+        cards = [card for each in readings for card in getattr(each, "cards", ())]
+        cuts = (cut_passages(c, core.embedder.token_starts, core.embedder.window()) for c in cards)
+        return list(dict.fromkeys(text for cut in cuts for _, text in cut))
+
+
+def first_rebuild(work: Path, pages: list[dict], question: str) -> None:
+    from sentence_transformers import SentenceTransformer
+
+    SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2")  # Downloaded before the clock.
+    root, texts, store = write_pages(work / "first", pages[:FIRST_PAGES]), work / "t", work / "p"
+    texts.write_text(json.dumps(texts_of(root)))
+    shutil.rmtree(store, ignore_errors=True)
+
+    def rebuild():
+        shutil.rmtree(root / ".kbtui", ignore_errors=True)
+        return kbtui(root, "rebuild")
+
+    ways = [
+        lambda way=way: python(FLOOR, way, texts) for way in ("threads", "batches", "instances")
+    ]
+    ours, threads, batches, instances = medians(3, rebuild, *ways)
+    plain = python(PLAIN, store, "index", texts).seconds
+    stats = json.loads(kbtui(root, "stats", "--json").output)
+    work_done = f"first rebuild of {stats['chunk_count']:,} cards"
+    floor = min(threads, batches)
+    report(
+        f"{work_done}, against the floor", f"{ours:.1f} s, {floor:.1f} s", ours / floor, most=1.15
+    )
+    report("the plain script, against that", f"{plain:.1f} s", plain / ours, least=2)
+    report("the model in batches, against single texts", f"{batches:.1f} s", batches / threads)
+    report(
+        "the model with a text on each core, likewise", f"{instances:.1f} s", instances / threads
+    )
+    report("first rebuild, against that lowered floor", "", ours / instances)
+    query, theirs = medians(
+        3, lambda: kbtui(root, "query", question), lambda: python(PLAIN, store, "ask", question)
+    )
+    measured = f"{theirs:.2f} s, {query:.2f} s"
+    report("the plain script's query, against a hybrid one", measured, theirs / query, least=10)
+
+
+def whole_corpus(work: Path, pages: list[dict], question: str) -> None:
+    tenth, root = write_pages(work / "tenth", pages[::10]), write_pages(work / "whole", pages)
+
+    def afresh(folder):
+        shutil.rmtree(folder / ".kbtui", ignore_errors=True)
+        return kbtui(folder, "rebuild", "--keyword-only")
+
+    few, cold = medians(3, lambda: afresh(tenth), lambda: afresh(root))
+    vectors = cold + kbtui(root, "rebuild").seconds
+    label = f"{len(pages):,} pages until found by meaning, against by keyword"
+    report(label, f"{vectors:.0f} s, {cold:.1f} s", vectors / cold, least=100)
+    report("by keyword, against a tenth of them", f"{cold:.1f} s, {few:.2f} s", cold / few, most=12)
+    importing, query, idle = medians(
+        9,
+        lambda: python("-c", "import chromadb"),
+        lambda: kbtui(root, "query", "--mode", "keyword", question),
+        lambda: kbtui(root, "rebuild"),
+    )
+    for label, seconds in (("a keyword query on them", query), ("an idle rebuild", idle)):
+        measured = f"{seconds:.2f} s, {importing:.2f} s"
+        report(f"{label}, against importing chromadb", measured, seconds / importing, most=0.5)
