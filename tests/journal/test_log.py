@@ -161,3 +161,10 @@ def test_an_export_comes_back_whole_and_a_bad_line_is_named(base, cli, root, tmp
 def test_an_export_of_a_newer_format_is_refused(base):
     with pytest.raises(UnavailableError, match="format 9"):
         base.journal.import_(io.BytesIO(b'{"kbtui_journal": 9}\n'))
+
+
+def test_an_indented_array_is_named_once(base):
+    [bad] = base.journal.import_(
+        io.BytesIO(json.dumps([{"a": 1}] * 3, indent=1).encode())
+    ).bad_lines
+    assert bad.line == 2 and "JSON array" in bad.message

@@ -18,7 +18,6 @@ from kbtui.model.progress import OnProgress, ignore_progress
 from kbtui.model.search import Mode, SearchResult
 from kbtui.ports.search import Generator
 
-URL_VARIABLE = "KBTUI_GENERATOR_URL"
 KEY_VARIABLE = "KBTUI_GENERATOR_KEY"
 
 
@@ -92,17 +91,17 @@ class Answers:
         if not settings.url:
             return None
         from kbtui.adapters.chat import ChatGenerator, is_loopback
+        from kbtui.config.trust import Trust
 
         key, address = os.environ.get(KEY_VARIABLE, "").strip(), urlsplit(settings.url)
-        # A base may come from anyone, so its settings file cannot decide that text leaves.
+        trust = Trust(self._core.layout.root, self._core.settings)
         if not is_loopback(settings.url):
-            if os.environ.get(URL_VARIABLE) != settings.url:
-                raise UnavailableError(
-                    f"the generator at {address.hostname} is remote; to let questions and cards "
-                    f"go there, set {URL_VARIABLE} to its address"
-                )
+            trust.require("generator")
             if key and address.scheme != "https":
                 raise UnavailableError(f"{KEY_VARIABLE} is not sent over plain http; use https")
+        elif not trust.allows("generator"):
+            # Text may go to this machine unasked, but the key is for some other endpoint.
+            key = ""
         return ChatGenerator(
             settings.url,
             settings.model or "default",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,9 +18,11 @@ from kbtui.corpus.writer import Writer
 from kbtui.indexing.cards import CardSync
 from kbtui.indexing.indexer import Indexer
 from kbtui.indexing.vectors import VectorSync
+from kbtui.model.progress import OnProgress
 from kbtui.ports.embedding import Embedder
 
 if TYPE_CHECKING:
+    from kbtui.api.shared import Shared
     from kbtui.markup.filters import FilterParser
     from kbtui.ports.search import KeywordIndex, VectorIndex
     from kbtui.retrieval.candidates import Indexes
@@ -54,9 +56,10 @@ class Core:
         self.history = History(layout)
         self.writer = Writer(layout, self.history, self._lock("files", "changing files"))
         self.store = SqliteStore(lambda: self.state(STORE_FILE))
-        self.cache: SqliteVectorCache = SqliteVectorCache(
-            lambda: self.state(CACHE_FILE), parent.cache if parent else None
-        )
+        self._is_scratch = state is not None
+        #: Whether a search has had to do without a server that should have answered.
+        self.met_outage = False
+        self.cache: SqliteVectorCache = self._cache(parent)
         self.embedder: Embedder = parent.embedder if parent else _embedder(settings, layout)
         self.chroma = ChromaFolder(
             lambda: self.state(CHROMA_FOLDER),
@@ -70,16 +73,33 @@ class Core:
             cards=CardSync(self.corpus, self.store),
             vectors=VectorSync(self.store, self.cache, self.embedder),
             embedder=self.embedder,
-            publisher=self.chroma,
+            publisher=self.chroma if self.keeps_chroma_folder else _NoFolder(),
             cards_lock=self._lock("cards", "reading changed files"),
             vectors_lock=self._lock("vectors", "embedding"),
         )
 
     @cached_property
+    def shared(self) -> "Shared | None":
+        """The team's indexes, where the settings name any. A scratch index uses none."""
+        settings = self.settings
+        if settings.servers.offline or not (settings.opensearch.url or settings.chroma.url):
+            return None
+        if self._is_scratch and self.state(STORE_FILE) != self.layout.state(STORE_FILE):
+            return None
+        from kbtui.api.shared import Shared
+
+        return Shared(self)
+
+    @property
+    def keeps_chroma_folder(self) -> bool:
+        return not self.settings.chroma.url
+
+    @cached_property
     def keywords(self) -> "KeywordIndex":
         from kbtui.adapters.sqlite.keywords import SqliteKeywords
 
-        return SqliteKeywords(self.store)
+        own = SqliteKeywords(self.store)
+        return self.shared.keywords(own) if self.shared else own
 
     @cached_property
     def vectors(self) -> "VectorIndex":
@@ -87,6 +107,8 @@ class Core:
 
         choice = self.settings.index.vector_search
         scan = SqliteVectors(self.store, is_exact=choice != "auto")
+        if not self.keeps_chroma_folder:
+            return self.shared.vectors(scan) if self.shared else scan
         if choice != "chroma":
             return scan
         from kbtui.adapters.chroma.vectors import ChromaVectors
@@ -127,9 +149,28 @@ class Core:
         self.chroma.close()
         self.store.close()
         self.cache.close()
+        if shared := vars(self).get("shared"):
+            shared.close()
+
+    def _cache(self, parent: "Core | None") -> SqliteVectorCache:
+        locate = partial(self.state, CACHE_FILE)
+        if parent or self.keeps_chroma_folder:
+            return SqliteVectorCache(locate, parent.cache if parent else None)
+        from kbtui.adapters.chroma.served_cache import ServedVectorCache
+
+        return ServedVectorCache(
+            locate, lambda keys: self.shared.fetch_passages(keys) if self.shared else {}
+        )
 
     def _lock(self, name: str, activity: str) -> ProcessLock:
         return ProcessLock(lambda: self.state(f"locks/{name}.lock"), activity)
+
+
+class _NoFolder:
+    """With a Chroma server there is no folder to fill, and a save must not reach the team."""
+
+    def publish(self, patience: float, on_progress: OnProgress) -> None:
+        return
 
 
 def _embedder(settings: Settings, layout: Layout) -> Embedder:

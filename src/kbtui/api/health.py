@@ -18,6 +18,7 @@ _Finding: TypeAlias = tuple[Verdict, str]
 
 _LOW_DISK_BYTES = 200_000_000
 _PATIENCE_SECONDS = 10
+_OFFLINE: _Finding = ("warning", "not checked, as servers.offline is on")
 
 
 class Health:
@@ -40,6 +41,13 @@ class Health:
             "chroma": lambda: self._chroma(on_progress),
             "journal": self._journal_file,
         }
+        settings = self._core.settings
+        if settings.journal.url:
+            steps["journal"] = self._journal_server
+        if settings.chroma.url:
+            steps["chroma"] = lambda: self._shared_index("chroma")
+        if settings.opensearch.url:
+            steps["opensearch"] = lambda: self._shared_index("opensearch")
         for name, step in steps.items():
             try:
                 yield Check(name, *step())
@@ -103,6 +111,37 @@ class Health:
                 return "failed", f"{counted(wrong, 'row')} still wrong; delete .kbtui/index"
         rows = f"{counted(self._core.store.passages.count(), 'row')}, each with its vector"
         return ("ok", rows) if was_sound else ("repaired", f"was behind or damaged; now {rows}")
+
+    def _shared_index(self, table: str) -> _Finding:
+        shared = self._core.shared
+        if shared is None:
+            return _OFFLINE
+        reader = shared.readers[table]
+        reader.forget()
+        if (found := reader.ask(lambda: (reader.head(), reader.view()))) is None:
+            return "failed" if reader.is_down else "warning", str(reader.trouble)
+        head, view = found
+        parts = [f"{reader.index.name}: {counted(head.rows or 0, 'row')}, {head.origin}"]
+        if head.rows is None:
+            return "warning", f"{reader.index.name} is being published to, or that was cut short"
+        if view.own:
+            parts.append(f"it lacks {counted(len(view.own), 'document')} as edited here")
+        if lacking := view.hidden.difference(view.own):
+            parts.append(f"this checkout lacks {counted(len(lacking), 'document')} of it")
+        if objection := shared.standing().objection(head):
+            parts.append(f"this checkout does not publish: {objection}")
+        return "ok", "; ".join(parts)
+
+    def _journal_server(self) -> _Finding:
+        if self._core.settings.servers.offline:
+            return _OFFLINE
+        health = self._journal.health()
+        if health.state != "sound":
+            return "failed", health.detail
+        said = f"{health.path}: {counted(sum(health.rows.values()), 'row')}"
+        if self._journal.is_left_behind():
+            return "warning", f"{said}; `kbtui journal move` adds this checkout's journal file"
+        return "ok", said
 
     def _journal_file(self) -> _Finding:
         health = self._journal.health()

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from kbtui.adapters.locks import ProcessLock
 from kbtui.api.core import Core
 from kbtui.journal.entries import Entries
-from kbtui.journal.file import JOURNAL_FILE, JournalFile, backup_of
+from kbtui.journal.file import JOURNAL_FILE, JournalFile, backup_of, retire_backup, set_aside
 from kbtui.journal.spool import Spool
 from kbtui.model.answers import Answer
+from kbtui.model.errors import UnavailableError, UsageError
 from kbtui.model.journal import ImportReport, JournalHealth, LogEntry, utc_now
 from kbtui.model.search import SearchResult
 from kbtui.model.terminal import counted
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
     from kbtui.journal.candidates import CandidateStore
     from kbtui.journal.database import Database
     from kbtui.journal.history import History
+    from kbtui.journal.home import Home
+
+# A run of searches reaches a shared journal in one transaction.
+_DELIVERY_DELAY_SECONDS = 2.0
 
 
 class Journal:
@@ -36,6 +41,8 @@ class Journal:
         self._notes: list[str] = []
         self._opening = threading.Lock()
         self._database: Database | None = None
+        self._delivery: threading.Timer | None = None
+        self._has_recorded = False
 
     @cached_property
     def user(self) -> str:
@@ -70,6 +77,25 @@ class Journal:
         self.back_up()
         return report
 
+    def move(self) -> ImportReport:
+        """Adds this checkout's journal file to the server's, and then sets the file aside."""
+        from kbtui.journal.transfer import copy_rows
+
+        if not self._settings.url:
+            raise UsageError("set journal.url to the PostgreSQL database that it is to move to")
+        target = self.database()
+        if not self._has_file():
+            return ImportReport(0, 0, ())
+        report = copy_rows(self._database_in(self._file), target)
+        if not report.bad_lines:
+            self.tell(f"the journal file is kept as {set_aside(self._file.locate(), 'moved')}")
+            retire_backup(self._core.layout.root)
+        return report
+
+    def is_left_behind(self) -> bool:
+        """Whether the settings name a server, and a journal file has yet to move there."""
+        return bool(self._settings.url) and self._has_file()
+
     def prune(self, days: int, *, dry_run: bool = False) -> dict[str, int]:
         """Deletes entries older than this, and counts them by table. Candidates stay."""
         counts = self.history().prune(self.now() - timedelta(days), dry_run)
@@ -78,8 +104,10 @@ class Journal:
 
     def health(self) -> JournalHealth:
         """Changes nothing. A damaged journal is set aside by the next call that uses it."""
-        from kbtui.journal.health import health_of
+        from kbtui.journal.health import health_of, health_of_server
 
+        if self._settings.url:
+            return health_of_server(self._settings.url, self._opened, self._spool)
         return health_of(self._file, self._spool)
 
     def take_notes(self) -> list[str]:
@@ -93,7 +121,7 @@ class Journal:
 
     def exists(self) -> bool:
         """Whether there is a database to open, or one to restore."""
-        return not self._file.is_missing() or self._file.has_backup()
+        return bool(self._settings.url) or self._has_file()
 
     def history(self) -> "History":
         from kbtui.journal.history import History
@@ -106,29 +134,75 @@ class Journal:
         return CandidateStore(self.database(), self.org, lambda: self.now())
 
     def database(self) -> "Database":
-        from kbtui.journal.database import Database
         from kbtui.journal.history import History
         from kbtui.journal.transfer import take_in
 
-        with self._opening:
-            if self._database is None:
-                lock = ProcessLock(
-                    lambda: self._core.state("locks/journal.lock"), "copying the journal"
-                )
-                self._database = Database(self._file, lock, self.tell)
-        if lost := take_in(self._database, self._spool, lambda: self.user):
+        database = self._opened()
+        if lost := take_in(database, self._spool, lambda: self.user):
             self.tell(f"{counted(lost, 'spooled entry', 'spooled entries')} could not be read")
         if days := self._settings.keep_days:
-            history, cutoff = History(self._database, self.org), self.now() - timedelta(days)
+            history, cutoff = History(database, self.org), self.now() - timedelta(days)
             # A day's grace, so that it is done once a day and not on every call.
             if history.has_entries_before(cutoff - timedelta(1)):
                 history.prune(cutoff, False)
-        return self._database
+        return database
 
     def back_up(self) -> None:
         """Refreshes the copy in the user's data folder, if this process has written anything."""
         if self._database:
             self._database.back_up()
+
+    def close(self) -> None:
+        if delivery := self._delivery:
+            delivery.cancel()
+            delivery.join()
+        self._deliver()
+        self.back_up()
+        if self._database:
+            self._database.close()
+
+    def _opened(self) -> "Database":
+        with self._opening:
+            if self._database is None:
+                home = self._server() if self._settings.url else self._file
+                self._database = self._database_in(home)
+            return self._database
+
+    def _database_in(self, home: "Home") -> "Database":
+        from kbtui.journal.database import Database
+
+        lock = ProcessLock(lambda: self._core.state("locks/journal.lock"), "copying the journal")
+        return Database(home, lock, self.tell)
+
+    def _server(self) -> "Home":
+        from kbtui.config.trust import Trust
+        from kbtui.journal.postgres import PostgresJournal
+
+        layout, settings = self._core.layout, self._core.settings
+        if settings.servers.offline:
+            raise UnavailableError("the journal is on a server, and servers.offline is on")
+        Trust(layout.root, settings).require("journal")
+        return PostgresJournal(self._settings.url, layout.checkout, settings.servers)
+
+    def _deliver_soon(self) -> None:
+        """Others read a shared journal too, so its entries cannot wait until this user does."""
+        self._has_recorded = True
+        if not (self._delivery and self._delivery.is_alive()):
+            self._delivery = threading.Timer(_DELIVERY_DELAY_SECONDS, self._deliver)
+            self._delivery.daemon = True
+            self._delivery.start()
+
+    def _deliver(self) -> None:
+        while self._has_recorded:
+            self._has_recorded = False
+            try:
+                self.database()
+            except (UnavailableError, OSError) as error:
+                self.tell(f"{error}; the log's entries are kept here, and will follow")
+                return
+
+    def _has_file(self) -> bool:
+        return not self._file.is_missing() or self._file.has_backup()
 
     @cached_property
     def _file(self) -> JournalFile:
@@ -143,3 +217,5 @@ class Journal:
                 )
             except OSError as error:
                 self.tell(f"this was not logged: {error.strerror or error}")
+            if self._settings.url and not self._core.settings.servers.offline:
+                self._deliver_soon()

@@ -36,9 +36,10 @@ class Search:
 
         With `as_typed`, the last word may be unfinished.
         """
-        notes = (
-            self._core.indexer.sync_quickly(mode != "keyword", on_progress).notes if sync else ()
-        )
+        core, by_meaning = self._core, mode != "keyword"
+        if sync and by_meaning and core.shared:
+            core.shared.fetch_model(on_progress)
+        notes = core.indexer.sync_quickly(by_meaning, on_progress).notes if sync else ()
         plan = self.plan(
             text,
             k=k,
@@ -89,6 +90,11 @@ class Search:
                 raise
             notes.append(f"{error}; searched by keyword only")
             result = core.executor.execute(plan, False, on_progress)
+        if core.shared and plan.terms:
+            for reader in core.shared.used_by(plan.mode != "vector", plan.mode != "keyword"):
+                if trouble := reader.trouble:
+                    notes.append(f"{trouble}; searched this checkout's own index")
+                    core.met_outage |= reader.is_down
         return replace(result, notes=(*notes, *result.notes))
 
     def why_not(self, result: SearchResult, name: str) -> WhyNot:

@@ -43,15 +43,20 @@ def convert(kind: Any, value: Any, path: tuple[str, ...] = ()) -> Any:
 
 def setting_paths(kind: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
     """The path of every setting, tables of free keys counting as one."""
-    for name, inner in get_type_hints(kind).items():
+    for name, inner in _kinds(kind).items():
         if dataclasses.is_dataclass(inner):
             yield from setting_paths(inner, (*path, name))
         else:
             yield (*path, name)
 
 
+def _kinds(kind: Any) -> dict[str, Any]:
+    hints, fields = get_type_hints(kind), dataclasses.fields(kind)
+    return {each.name: hints[each.name] for each in fields if each.metadata.get("is_setting", True)}
+
+
 def _dataclass(kind: Any, table: Mapping[str, Any], path: tuple[str, ...]) -> Any:
-    hints = get_type_hints(kind)
+    hints = _kinds(kind)
     values = {}
     for key, value in table.items():
         name = key.lower().replace("-", "_")

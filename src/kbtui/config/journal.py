@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from kbtui.config.servers import check_url
+
 LONGEST_NAME = 200
 MOST_DAYS = 36_500
 
@@ -17,8 +19,13 @@ class JournalSettings:
     org: str = "default"
     #: By default git's user, else the login name.
     user: str = ""
+    #: A PostgreSQL database, in place of the file `.kbtui/journal.db`.
+    url: str = ""
 
     def __post_init__(self) -> None:
+        if self.url:
+            example = "postgresql://user@db.example.com/kbtui"
+            check_url(self.url, ("postgresql", "postgres"), example, has_user=True)
         _check_days("keep_days", self.keep_days)
         for name, value in (("org", self.org), ("user", self.user or "-")):
             if not (value.strip() and value.isprintable() and len(value) <= LONGEST_NAME):

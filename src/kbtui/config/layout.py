@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from kbtui.config.state import prepare, usable_state_folder
-from kbtui.model.documents import INBOX
+from kbtui.model.documents import INBOX, digest
 from kbtui.model.errors import UsageError
 
 SETTINGS_FILE = "kbtui.toml"
@@ -77,6 +77,13 @@ class Layout:
             if folder.resolve() == self.root:
                 return plain.relative_to(folder).as_posix()
         return None
+
+    @cached_property
+    def checkout(self) -> str:
+        """Tells this copy of a base from the others, without showing where it is."""
+        import socket
+
+        return digest(f"{socket.gethostname()} {self.root}")[:16]
 
     @cached_property
     def state_folder(self) -> Path:

@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,8 @@ def load_settings(root: Path, overrides: Mapping[str, object] | None = None) -> 
     _convert(table, lambda path: variables.get(path, "the environment"))
     for name, value in (overrides or {}).items():
         _put(table, tuple(name.split(".")), value)
-    return _convert(table, lambda path: "settings")
+    overridden = frozenset((*map(".".join, variables), *(overrides or ())))
+    return replace(_convert(table, lambda path: "settings"), overridden=overridden)
 
 
 def variable_name(path: tuple[str, ...]) -> str:
@@ -109,8 +111,12 @@ def _variables() -> dict[tuple[str, ...], str]:
 
 
 def _put(table: dict[str, Any], path: tuple[str, ...], value: object) -> None:
-    for key in path[:-1]:
-        if not isinstance(table.get(key), dict):
-            table[key] = {}
-        table = table[key]
-    table[path[-1]] = value
+    """It replaces the file's value however that is spelt, which could else come later and win."""
+    key, deeper = path[0].lower().replace("-", "_"), path[1:]
+    spellings = [each for each in table if each.lower().replace("-", "_") == key]
+    former = [table.pop(each) for each in spellings]
+    if deeper:
+        inner = table[key] = former[-1] if former and isinstance(former[-1], dict) else {}
+        _put(inner, deeper, value)
+    else:
+        table[key] = value

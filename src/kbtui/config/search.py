@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
-from urllib.parse import urlsplit
+
+from kbtui.config.servers import check_url
 
 #: Like the default schema, these suit the flights sample. A base's own table replaces them.
 FLIGHT_ALIASES = {
@@ -130,8 +131,5 @@ class GeneratorSettings:
         _check_range(self, "timeout", 0.01, 3_600)
         _check_range(self, "retries", 0, 5)
         _check_range(self, "max_tokens", 1, 100_000)
-        if not self.url:
-            return
-        address = urlsplit(self.url)
-        if address.scheme not in ("http", "https") or not address.hostname or "@" in address.netloc:
-            raise ValueError("url must look like http://localhost:11434/v1, with no password in it")
+        if self.url:
+            check_url(self.url, ("http", "https"), "http://localhost:11434/v1")

@@ -13,6 +13,7 @@ from kbtui.config.search import (
     GeneratorSettings,
     RetrievalSettings,
 )
+from kbtui.config.servers import ChromaSettings, OpenSearchSettings, ServerSettings
 
 
 @dataclass(frozen=True)
@@ -31,3 +32,8 @@ class Settings:
     journal: JournalSettings = field(default_factory=JournalSettings)
     insights: InsightsSettings = field(default_factory=InsightsSettings)
     app: AppSettings = field(default_factory=AppSettings)
+    opensearch: OpenSearchSettings = field(default_factory=OpenSearchSettings)
+    chroma: ChromaSettings = field(default_factory=ChromaSettings)
+    servers: ServerSettings = field(default_factory=ServerSettings)
+    #: No setting itself: the dotted names of those that a variable or the caller gave.
+    overridden: frozenset[str] = field(default=frozenset(), metadata={"is_setting": False})

@@ -58,8 +58,10 @@ class CandidateStore:
         return next(iter(self._columns(*columns, which=table.c.id == id_)), None)
 
     def unwritten(self) -> dict[str, Any]:
-        waiting = table.c.unwritten.is_not(None)
-        return dict(self._columns(table.c.id, table.c.unwritten, which=waiting))
+        """The file changes that this checkout owes. Another reviewer's are not made here."""
+        waiting, own = table.c.unwritten.is_not(None), self.database.checkout
+        found = dict(self._columns(table.c.id, table.c.unwritten, which=waiting))
+        return {id_: owed[own] for id_, owed in found.items() if own in owed} if own else found
 
     def add(self, proposal: Proposal, suggestion_id: str) -> str:
         """It counts for nothing until `recount` finds its evidence."""
@@ -89,6 +91,8 @@ class CandidateStore:
                 raise already_decided(self.get(id_))
 
     def decide(self, id_: str, status: Status, reviewer: str, **values: Any) -> None:
+        if "unwritten" in values and self.database.checkout:
+            values["unwritten"] = {self.database.checkout: values["unwritten"]}
         self.change_pending(
             id_, status=status, reviewed_by=reviewer, reviewed_at=self.now(), **values
         )

@@ -10,7 +10,8 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from kbtui.journal.file import JournalFile, is_damage
+from kbtui.journal.file import is_damage
+from kbtui.journal.home import Home
 from kbtui.model.errors import UnavailableError
 from kbtui.ports.locks import Lock
 
@@ -34,12 +35,13 @@ class Database:
 
     def __init__(
         self,
-        file: JournalFile,
+        home: Home,
         lock: Lock,
         tell: Callable[[str], object],
         migrations: Path = MIGRATIONS,
     ) -> None:
-        self._file = file
+        self.checkout = home.checkout
+        self._home = home
         self._lock = lock
         self._tell = tell
         self._migrations = migrations
@@ -47,9 +49,7 @@ class Database:
         self._own = threading.local()
         self._is_ready = False
         self._is_backed_up = True
-        # A connection for each transaction, as the file may be replaced between two.
-        self._engine = sa.create_engine("sqlite://", creator=file.connect, poolclass=sa.NullPool)
-        sa.event.listen(self._engine, "begin", lambda each: each.exec_driver_sql("BEGIN"))
+        self._engine = home.engine()
 
     @property
     def format(self) -> int:
@@ -86,9 +86,12 @@ class Database:
         self._is_backed_up = True
         try:
             with self._lock.held(_PATIENCE_SECONDS):
-                self._file.back_up()
+                self._home.back_up()
         except (OSError, sqlite3.Error, UnavailableError) as error:
             self._tell(f"the journal could not be backed up: {error}")
+
+    def close(self) -> None:
+        self._engine.dispose()
 
     @contextmanager
     def _transaction(self, writes: bool) -> Iterator[sa.Connection]:
@@ -98,6 +101,7 @@ class Database:
         try:
             self._prepare()
             with self._engine.begin() as connection:
+                self._home.begin(connection, writes)
                 if writes:
                     self._take_turn(connection)
                 self._own.connection = connection
@@ -109,7 +113,7 @@ class Database:
                 raise UnavailableError(
                     "the journal was damaged and is replaced; try again"
                 ) from None
-            raise UnavailableError(f"the journal cannot be used: {cause}") from error
+            raise self._home.failure(cause) from error
         finally:
             self._own.connection = None
 
@@ -122,17 +126,17 @@ class Database:
             raise NewerFormatError("a newer kbtui has upgraded the journal meanwhile")
 
     def _prepare(self) -> None:
-        if self._is_ready and not self._file.is_missing():
+        if self._is_ready and not self._home.is_missing():
             return
         try:
-            found = None if self._file.is_missing() else self._stored_format()
+            found = None if self._home.is_missing() else self._stored_format()
         except (sa.exc.DBAPIError, sqlite3.Error) as error:
             if not (is_damage(getattr(error, "orig", error)) and self.heal()):
                 raise
             found = None
         if found != self._formats[-1]:
             with self._lock.held(_PATIENCE_SECONDS):
-                for note in self._file.restore():
+                for note in self._home.restore():
                     self._tell(note)
                 self._migrate()
         self._is_ready = True
@@ -141,13 +145,14 @@ class Database:
         """Sets a damaged file aside, and restores its backup. True if it did."""
         self._is_ready = False
         with self._lock.held(_PATIENCE_SECONDS):
-            notes = self._file.replace_if_damaged()
+            notes = self._home.replace_if_damaged()
         for note in notes:
             self._tell(note)
         return bool(notes)
 
     def _stored_format(self) -> str | None:
         with self._engine.begin() as connection:
+            self._home.begin(connection, False)
             if not sa.inspect(connection).has_table(_VERSION.name):
                 return None
             found: str | None = connection.scalar(sa.select(_VERSION.c.version_num))
@@ -163,12 +168,13 @@ class Database:
         if found == self._formats[-1]:
             return
         if found:
-            self._file.keep_before_migration(int(found))
+            self._home.keep_before_migration(int(found))
         from alembic import command
         from alembic.config import Config
 
         config = Config()
         config.set_main_option("script_location", str(self._migrations).replace("%", "%%"))
         with self._engine.begin() as connection:
+            self._home.begin_migration(connection)
             config.attributes["connection"] = connection
             command.upgrade(config, "head")

@@ -8,9 +8,14 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from kbtui.model.documents import digest
+from kbtui.model.errors import UnavailableError
 from kbtui.model.journal import utc_now
+
+if TYPE_CHECKING:
+    import sqlalchemy as sa
 
 JOURNAL_FILE = "journal.db"
 
@@ -41,6 +46,24 @@ class JournalFile:
     locate: Callable[[], Path]
     backup: Path | None
     patience: float = 10.0
+    checkout = ""
+
+    def engine(self) -> "sa.Engine":
+        import sqlalchemy as sa
+
+        # A connection for each transaction, as the file may be replaced between two.
+        engine = sa.create_engine("sqlite://", creator=self.connect, poolclass=sa.NullPool)
+        sa.event.listen(engine, "begin", lambda each: each.exec_driver_sql("BEGIN"))
+        return engine
+
+    def begin(self, connection: "sa.Connection", writes: bool) -> None:
+        """SQLite's transactions are as they are needed already."""
+
+    def begin_migration(self, connection: "sa.Connection") -> None:
+        """No other machine has the file."""
+
+    def failure(self, cause: BaseException) -> UnavailableError:
+        return UnavailableError(f"the journal cannot be used: {cause}")
 
     def connect(self) -> sqlite3.Connection:
         """Without a write-ahead log, so that the one file is the whole journal."""

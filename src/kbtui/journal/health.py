@@ -1,14 +1,18 @@
 """Looks the journal over without changing it."""
 
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from kbtui.journal.database import MIGRATIONS, known_formats
+import sqlalchemy as sa
+
+from kbtui.journal.database import MIGRATIONS, Database, NewerFormatError, known_formats
 from kbtui.journal.file import JOURNAL_FILE, JournalFile, is_damage
 from kbtui.journal.spool import Spool
 from kbtui.journal.tables import metadata
+from kbtui.model.errors import UnavailableError
 from kbtui.model.journal import JournalHealth
 
 
@@ -27,6 +31,22 @@ def health_of(file: JournalFile, spool: Spool) -> JournalHealth:
     except sqlite3.Error as error:
         state = "damaged" if is_damage(error) else "unavailable"
         return replace(health, state=state, detail=str(error))  # type: ignore[arg-type,unused-ignore]
+
+
+def health_of_server(url: str, connect: Callable[[], Database], spool: Spool) -> JournalHealth:
+    """Connecting makes the tables where there are none."""
+    health = JournalHealth(url, "sound", spooled_bytes=spool.size())
+    try:
+        database = connect()
+        counts = {
+            name: database.rows(sa.select(sa.func.count()).select_from(table))[0][0]
+            for name, table in metadata.tables.items()
+        }
+    except NewerFormatError as error:
+        return replace(health, state="newer", detail=str(error))
+    except UnavailableError as error:
+        return replace(health, state="unavailable", detail=str(error))
+    return replace(health, format=database.format, rows=counts)
 
 
 def _examined(connection: sqlite3.Connection, health: JournalHealth) -> JournalHealth:

@@ -15,12 +15,16 @@ LONGEST_LINE = 1_000_000
 
 _ESCAPED_BYTE = re.compile(r"[\udc80-\udcff]")
 _DEEPEST = 40
+_SPREAD = (
+    "this object runs over several lines; write one object a line "
+    "(for a JSON array, `jq -c '.[]'` does so)"
+)
 
 
 def read_objects(stream: BinaryIO) -> Iterator[tuple[int, dict[str, Any]] | BadLine]:
     """Each object with its line number. Blank lines and comments are passed over."""
     text = _decoded(stream)
-    number = 0
+    number, is_spread = 0, False
     while line := text.readline(LONGEST_LINE + 1):
         number += 1
         if len(line) > LONGEST_LINE:
@@ -28,9 +32,14 @@ def read_objects(stream: BinaryIO) -> Iterator[tuple[int, dict[str, Any]] | BadL
                 line = text.readline(LONGEST_LINE)
             yield BadLine(number, f"it is longer than {LONGEST_LINE:,} characters")
             continue
+        if is_spread and line[0] in " \t}":
+            continue
         # An array with an object on each line is JSON Lines but for these marks.
         line = line.strip().lstrip("\ufeff").removesuffix(",")
-        if line not in ("", "[", "]") and not line.startswith(("#", "//")):
+        is_spread = line in ("{", "[{")
+        if is_spread:
+            yield BadLine(number, _SPREAD)
+        elif line not in ("", "[", "]") and not line.startswith(("#", "//")):
             try:
                 yield number, _object(line)
             except ValueError as error:

@@ -1,6 +1,8 @@
 """Moves rows between the journal and JSON Lines: exports, imports and the spool."""
 
+import io
 import json
+import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -55,6 +57,19 @@ def import_lines(
         for org, candidate_id in evidenced:
             CandidateStore(database, org, utc_now).follow_evidence(candidate_id)
     return ImportReport(added, seen - added, tuple(bad))
+
+
+def copy_rows(source: Database, target: Database) -> ImportReport:
+    """Adds what `target` lacks, of every organisation, with the file changes still owed."""
+    owed = sa.select(kb_candidates.c.id, kb_candidates.c.unwritten)
+    with tempfile.TemporaryFile() as file, source.reading(), target.writing():
+        export_lines(source, None, lambda line: file.write(line.encode()))
+        file.seek(0)
+        report = import_lines(target, io.FileIO(file.fileno(), closefd=False))
+        for id_, changes in source.rows(owed.where(kb_candidates.c.unwritten.is_not(None))):
+            own = sa.update(kb_candidates).where(kb_candidates.c.id == id_)
+            target.run(own.values(unwritten={target.checkout: changes}))
+    return report
 
 
 def take_in(database: Database, spool: Spool, user: Callable[[], str]) -> int:

@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 Stage: TypeAlias = Literal[
-    "waiting", "reading", "downloading", "embedding", "publishing", "ingesting", "evaluating"
+    "waiting",
+    "reading",
+    "downloading",
+    "embedding",
+    "publishing",
+    "sharing",
+    "ingesting",
+    "evaluating",
 ]
 
 
@@ -52,6 +59,7 @@ _DOING = {
     "downloading": "downloading",
     "embedding": "embedding cards",
     "publishing": "updating Chroma",
+    "sharing": "publishing to",
     "ingesting": "ingesting",
 }
 

@@ -16,6 +16,10 @@ class ForbiddenError(UnavailableError):
     """The server knows this user, who may not do that."""
 
 
+class GoneError(UnavailableError):
+    """The server has no such thing."""
+
+
 class Shelf(Protocol):
     """Small texts by key, kept beside the index. What is written is read at once."""
 

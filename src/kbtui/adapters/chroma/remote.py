@@ -4,8 +4,9 @@ import os
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from kbtui.adapters.rest import NotFoundError, Rest
+from kbtui.adapters.rest import Rest
 from kbtui.config.servers import ChromaSettings, ServerSettings
+from kbtui.ports.sharing import GoneError
 
 TOKEN_VARIABLE = "KBTUI_CHROMA_TOKEN"
 _PAGE = 100
@@ -23,7 +24,7 @@ class Collections:
     def find(self, name: str) -> Any:
         try:
             return self.server.call("GET", f"{self._path}/{name}")
-        except NotFoundError:
+        except GoneError:
             return None
 
     def all(self) -> list[Any]:
@@ -46,7 +47,7 @@ class Collections:
     def count(self, id_: str) -> int | None:
         try:
             return int(self.server.call("GET", f"{self._path}/{id_}/count"))
-        except NotFoundError:
+        except GoneError:
             return None
 
     def rows(self, id_: str, action: str, body: Any, *, is_long: bool = False) -> Any:
@@ -72,7 +73,7 @@ class ChromaShelf:
         try:
             wanted = {"ids": list(keys), "include": ["metadatas"]}
             found = self._collections.rows(self._id, "get", wanted)
-        except NotFoundError:
+        except GoneError:
             self._id = ""
             return {}
         return {key: row["text"] for key, row in zip(found["ids"], found["metadatas"], strict=True)}

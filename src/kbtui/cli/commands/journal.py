@@ -57,6 +57,18 @@ def import_rows(session: Session, file: BinaryIO) -> int:
     return 1 if report.bad_lines else 0
 
 
+@command.command("move")
+@with_session
+def move(session: Session) -> int:
+    """Move this checkout's journal file into the PostgreSQL database in journal.url."""
+    report = session.base.journal.move()
+    session.warn(*(f"row {bad.line - 1} was not moved: {bad.message}" for bad in report.bad_lines))
+    value = {"added": report.added, "known": report.known, "failed": [*map(vars, report.bad_lines)]}
+    said = f"Moved {counted(report.added, 'row')}; the server had {report.known:,} already."
+    session.result(value, lambda console: console.print(said))
+    return 1 if report.bad_lines else 0
+
+
 @command.command("prune")
 @click.option(
     "--older-than", "days", type=click.IntRange(0, MOST_DAYS), required=True, metavar="DAYS"

@@ -1,0 +1,1 @@
+"""OpenSearch as the keyword index, through the REST calls that Elasticsearch has too."""

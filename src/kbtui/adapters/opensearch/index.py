@@ -1,0 +1,112 @@
+"""Fills OpenSearch. An edition is an index `NAME.edition-…`; `NAME` is the live one's alias."""
+
+import os
+from collections.abc import Callable, Sequence
+from statistics import fmean
+from typing import Any
+
+from kbtui.adapters.opensearch.client import bulk, operation
+from kbtui.adapters.opensearch.rows import MAPPING, length_of, rows_of
+from kbtui.adapters.opensearch.shelf import OpenSearchShelf
+from kbtui.adapters.rest import Rest
+from kbtui.config.servers import OpenSearchSettings
+from kbtui.model.index import CardEntry
+from kbtui.ports.sharing import GoneError, Shape
+from kbtui.ports.store import Store
+
+_DOCUMENTS_MEASURED = 2_000
+# Rows are weighed by the mean length of a card. Drift of this share moves a score by 3% at most.
+_MOST_DRIFT = 0.05
+
+
+class OpenSearchIndex:
+    """`entries_of` gives the cards of a document, as they were stored."""
+
+    def __init__(
+        self,
+        server: Rest,
+        collection: str,
+        settings: OpenSearchSettings,
+        store: Store,
+        entries_of: Callable[[str], Sequence[CardEntry]],
+    ) -> None:
+        self.name = server.name
+        self._alias = collection.lower()
+        self.shelf = OpenSearchShelf(server, f"{self._alias}.catalogue")
+        self._prefix = f"{self._alias}.edition-"
+        self._server = server
+        self._settings = settings
+        self._store = store
+        self._entries_of = entries_of
+
+    def shape(self, kb_ids: Sequence[str], former: Shape | None) -> Shape:
+        sample = kb_ids[:: len(kb_ids) // _DOCUMENTS_MEASURED + 1]
+        lengths = [length_of(entry.terms) for each in sample for entry in self._entries_of(each)]
+        mean = max(fmean(lengths or [0]), 1.0)
+        if former and abs(mean / former["mean_length"] - 1) <= _MOST_DRIFT:
+            mean = former["mean_length"]
+        own = self._settings
+        return {"shards": own.shards, "replicas": own.replicas, "mean_length": mean}
+
+    def create(self, shape: Shape) -> str:
+        if self._alias in self._indexes(f"{self._alias}*"):
+            raise self._server.failure(
+                f"it has an index '{self._alias}' that kbtui did not make; set index.collection"
+            )
+        edition = self._prefix + os.urandom(6).hex()
+        # Loading is quicker without replicas and refreshes, so `flush` turns those on.
+        settings = {
+            "number_of_shards": shape["shards"],
+            "number_of_replicas": 0,
+            "refresh_interval": "-1",
+        }
+        self._call("PUT", f"/{edition}", {"settings": settings, "mappings": MAPPING})
+        return edition
+
+    def add(self, edition: str, shape: Shape, kb_ids: Sequence[str]) -> None:
+        documents = (rows_of(self._entries_of(kb_id), shape["mean_length"]) for kb_id in kb_ids)
+        operations = (operation("index", *row) for rows in documents for row in rows)
+        bulk(self._server, edition, operations)
+
+    def remove(self, edition: str, kb_ids: Sequence[str]) -> None:
+        # This deletes only what a search finds, and a run that was cut short may have left more.
+        self._call("POST", f"/{edition}/_refresh")
+        query = {"query": {"terms": {"parent_id": list(kb_ids)}}}
+        done = self._call("POST", f"/{edition}/_delete_by_query", query)
+        if done["failures"] or done["timed_out"]:
+            raise self._server.failure(f"it could not delete all old rows: {done['failures'][:1]}")
+
+    def flush(self, edition: str, shape: Shape) -> None:
+        self._call("POST", f"/{edition}/_refresh")
+        settings = {"number_of_replicas": shape["replicas"], "refresh_interval": None}
+        self._call("PUT", f"/{edition}/_settings", {"index": settings})
+
+    def count(self, edition: str) -> int | None:
+        try:
+            counted = self._server.call("GET", f"/{edition}/_count")
+        except GoneError:
+            return None
+        if counted["_shards"]["successful"] < counted["_shards"]["total"]:
+            raise self._server.failure("some of the index's shards are on no node")
+        return int(counted["count"])
+
+    def rows_expected(self, document_count: int) -> int:
+        return document_count + self._store.cards.count()
+
+    def activate(self, edition: str) -> None:
+        editions = self._indexes(f"{self._prefix}*")
+        others = [name for name, each in editions.items() if self._alias in each["aliases"]]
+        actions = [{"remove": {"index": name, "alias": self._alias}} for name in others]
+        actions.append({"add": {"index": edition, "alias": self._alias}})
+        if others != [edition]:
+            self._call("POST", "/_aliases", {"actions": actions})
+
+    def drop_all_but(self, edition: str | None) -> None:
+        for name in self._indexes(f"{self._prefix}*").keys() - {edition}:
+            self._call("DELETE", f"/{name}?ignore_unavailable=true")
+
+    def _indexes(self, pattern: str) -> dict[str, Any]:
+        return dict(self._server.call("GET", f"/{pattern}/_alias"))
+
+    def _call(self, method: str, path: str, body: Any = None) -> Any:
+        return self._server.call(method, path, body, is_long=True)

@@ -1,0 +1,54 @@
+"""The servers that a base names: agreeing to them, and publishing to the shared indexes."""
+
+from kbtui.api.core import Core
+from kbtui.config.trust import Trust
+from kbtui.indexing.indexer import FOREVER
+from kbtui.model.errors import UnavailableError, UsageError
+from kbtui.model.progress import OnProgress, ignore_progress
+from kbtui.model.servers import Endpoint, Publication
+
+
+class Servers:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._trust = Trust(core.layout.root, core.settings)
+
+    def endpoints(self) -> list[Endpoint]:
+        """Every address in the settings, the generator's too."""
+        return self._trust.endpoints()
+
+    def trust(self) -> list[Endpoint]:
+        """Agrees to those addresses, for this user and this folder. Returns the new ones."""
+        new = [each for each in self.endpoints() if not each.is_trusted]
+        self._trust.grant(new)
+        self._reconsider()
+        return new
+
+    def distrust(self) -> None:
+        self._trust.revoke()
+        self._reconsider()
+
+    def publish(
+        self, *, full: bool = False, force: bool = False, on_progress: OnProgress = ignore_progress
+    ) -> list[Publication]:
+        """Takes in every change, and publishes if this checkout may. `force` does so regardless."""
+        core = self._core
+        if core.shared is None:
+            raise UsageError(
+                "servers.offline is on"
+                if core.settings.servers.offline
+                else "there is no shared index; set opensearch.url or chroma.url"
+            )
+        core.indexer.sync_cards(FOREVER, on_progress)
+        failures = []
+        if chroma := core.shared.readers.get("chroma"):
+            try:
+                chroma.agree()
+                core.indexer.sync_vectors(FOREVER, on_progress)
+            except UnavailableError as error:
+                failures.append(Publication(chroma.index.name, "failed", str(error)))
+        return [*core.shared.publish(not failures, full, force, on_progress), *failures]
+
+    def _reconsider(self) -> None:
+        for reader in self._core.shared.readers.values() if self._core.shared else ():
+            reader.forget()

@@ -1,0 +1,148 @@
+"""Wires the shared indexes. It is imported only where the settings name one."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from kbtui.adapters.chroma import server as chroma
+from kbtui.adapters.chroma.remote import Collections
+from kbtui.adapters.locks import ProcessLock
+from kbtui.adapters.opensearch import rows
+from kbtui.adapters.opensearch.client import connect
+from kbtui.adapters.opensearch.index import OpenSearchIndex
+from kbtui.adapters.opensearch.keywords import OpenSearchKeywords
+from kbtui.api.core import Core
+from kbtui.config.trust import Trust
+from kbtui.corpus.git import user_name
+from kbtui.corpus.scan import UNSETTLED
+from kbtui.indexing.entries import card_terms
+from kbtui.indexing.indexer import FOREVER
+from kbtui.indexing.vectors import card_key
+from kbtui.markup import CARD_RULES_VERSION, keywords, passages
+from kbtui.markup.facets import card_facets
+from kbtui.model.errors import UnavailableError
+from kbtui.model.index import CardEntry, Passage
+from kbtui.model.progress import OnProgress
+from kbtui.model.servers import Publication
+from kbtui.ports.search import KeywordIndex, VectorIndex
+from kbtui.ports.sharing import ForbiddenError, SharedIndex
+from kbtui.sharing.catalogue import Catalogue, Format
+from kbtui.sharing.indexes import SharedKeywords, SharedVectors
+from kbtui.sharing.publisher import Publisher
+from kbtui.sharing.reader import Reader
+from kbtui.sharing.replies import understanding
+from kbtui.sharing.standing import Standing
+
+
+class Shared:
+    """Making it contacts no server."""
+
+    def __init__(self, core: Core) -> None:
+        settings, name, store = core.settings, core.settings.index.collection, core.store
+        self._core = core
+        self._wanted_model = False
+        self._opensearch = connect(settings.opensearch, settings.servers)
+        self._collections = Collections(settings.chroma, settings.servers)
+        self._chroma = chroma.ChromaServer(self._collections, name, store, card_key)
+        #: By the table of their settings.
+        self.readers: dict[str, Reader] = {}
+        if settings.opensearch.url:
+            index = OpenSearchIndex(
+                self._opensearch, name, settings.opensearch, store, self._entries_of
+            )
+            self._add("opensearch", index, _keyword_format)
+        if settings.chroma.url:
+            self._add("chroma", self._chroma, self._vector_format)
+
+    def keywords(self, local: KeywordIndex) -> KeywordIndex:
+        reader = self.readers.get("opensearch")
+        served = OpenSearchKeywords(self._opensearch, self._core.store)
+        return SharedKeywords(reader, served, local) if reader else local
+
+    def vectors(self, local: VectorIndex) -> VectorIndex:
+        reader = self.readers.get("chroma")
+        return SharedVectors(reader, self._chroma, local, self._core.store) if reader else local
+
+    def fetch_model(self, on_progress: OnProgress) -> None:
+        """With the vectors on a server, the model is all that a search by meaning waits for."""
+        reader, embedder = self.readers.get("chroma"), self._core.embedder
+        if reader and not self._wanted_model and embedder.fingerprint() is None:
+            self._wanted_model = True
+            with suppress(UnavailableError):
+                reader.agree()
+                embedder.fetch(on_progress)
+
+    def fetch_passages(self, card_keys: Collection[str]) -> dict[str, list[Passage]]:
+        reader = self.readers["chroma"]
+        return reader.ask(lambda: self._chroma.passages(reader.head().edition, card_keys)) or {}
+
+    def used_by(self, by_words: bool, by_meaning: bool) -> list[Reader]:
+        wanted = {"opensearch": by_words, "chroma": by_meaning}
+        return [reader for table, reader in self.readers.items() if wanted[table]]
+
+    def publish(
+        self, with_vectors: bool, full: bool, force: bool, on_progress: OnProgress
+    ) -> Iterator[Publication]:
+        """One server's failure does not keep the other from being filled."""
+        core = self._core
+        lock = ProcessLock(lambda: core.state("locks/publishing.lock"), "publishing")
+        with lock.held(FOREVER, on_progress), core.store.reading():
+            standing = self.standing()
+            own = Catalogue.of_cards(core.store.cards.all_fingerprints())
+            user = core.settings.journal.user or user_name(core.layout.root)
+            for reader in self.used_by(True, with_vectors):
+                index = reader.index
+                try:
+                    reader.agree()
+                    if index is self._chroma and core.indexer.vectors.waiting_count():
+                        raise UnavailableError(f"some cards have no vectors for {index.name} yet")
+                    with understanding(index):
+                        run = Publisher(index, reader.format(), own, standing, user, on_progress)
+                        outcome = run.publish(full, force)
+                except ForbiddenError as error:
+                    outcome = Publication(index.name, "withheld", f"not published: {error}")
+                except UnavailableError as error:
+                    outcome = Publication(index.name, "failed", str(error))
+                reader.forget()
+                yield outcome
+
+    def standing(self) -> Standing:
+        """Git judges the files, so the index must be seen to equal them afterwards."""
+        core = self._core
+        stored = core.store.files.signatures()
+        standing = Standing.of(core.layout, core.settings, stored)
+        listing = core.corpus.scan()
+        if listing.unreachable:
+            return replace(standing, fault=f"{listing.unreachable[0].path} cannot be read")
+        pairs = ((stored.get(path), now) for path, now in listing.signatures.items())
+        has_changed = any(was != now and UNSETTLED not in (was, now) for was, now in pairs)
+        if has_changed or stored.keys() != listing.signatures.keys():
+            return replace(standing, fault="its files changed meanwhile")
+        return standing
+
+    def close(self) -> None:
+        self._opensearch.close()
+        self._collections.server.close()
+
+    def _add(self, table: str, index: SharedIndex, format_: Callable[[], Format]) -> None:
+        core = self._core
+        agree = partial(Trust(core.layout.root, core.settings).require, table)
+        memo = partial(core.state, f"index/{table}.json")
+        self.readers[table] = Reader(index, format_, core.store, agree, memo)
+
+    def _entries_of(self, kb_id: str) -> list[CardEntry]:
+        cards, schema = self._core.store.cards, self._core.schema
+        language = cards.languages_of([kb_id])[kb_id]
+        return [
+            CardEntry(card, "", language, card_terms(card, language), card_facets(card, schema))
+            for card in cards.of_document(kb_id)
+        ]
+
+    def _vector_format(self) -> Format:
+        model = self._core.embedder.fingerprint() or ""
+        return Format([chroma.VERSION, CARD_RULES_VERSION, passages.VERSION], model)
+
+
+def _keyword_format() -> Format:
+    return Format([rows.VERSION, CARD_RULES_VERSION, keywords.VERSION])

@@ -1,0 +1,44 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from kbtui.cli.options import with_session
+from kbtui.cli.session import Session
+from kbtui.model.servers import Endpoint
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+@click.command("trust")
+@click.option("--list", "only_list", is_flag=True, help="Show the addresses, and agree to none.")
+@click.option("--revoke", is_flag=True, help="Take back every agreement for this base.")
+@with_session
+def command(session: Session, only_list: bool, revoke: bool) -> int:
+    """Agree to the servers that kbtui.toml names.
+
+    Until then, neither text nor credentials go to them. An address that changes needs agreeing to
+    again.
+    """
+    if only_list and revoke:
+        raise click.UsageError("give --list or --revoke, not both")
+    servers = session.base.servers
+    if revoke:
+        servers.distrust()
+    elif not only_list:
+        servers.trust()
+    endpoints = servers.endpoints()
+    value = {"endpoints": list(map(vars, endpoints))}
+    session.result(value, lambda console: _render(console, endpoints))
+    return 0
+
+
+def _render(console: "Console", endpoints: list[Endpoint]) -> None:
+    from rich.text import Text
+
+    if not endpoints:
+        console.print("This base names no server.")
+    for each in endpoints:
+        verdict = ("trusted    ", "green") if each.is_trusted else ("not trusted", "yellow")
+        console.print(Text.assemble(verdict, f"  {each.setting} = ", (each.url, "bold")))
+        console.print(f"{'':13}gets {each.receives}", style="dim")

@@ -1,0 +1,74 @@
+"""Which addresses the user has agreed to.
+
+A base may come from anyone, so its `kbtui.toml` cannot decide that text or credentials leave.
+The agreement is kept in the user's own folder, for one address in one base.
+"""
+
+import os
+from pathlib import Path
+
+from kbtui.config.load import variable_name
+from kbtui.config.settings import Settings
+from kbtui.model.documents import digest
+from kbtui.model.errors import UnavailableError
+from kbtui.model.servers import Endpoint
+
+#: The tables that have a `url`, and what is sent there.
+_SENT = {
+    "opensearch": "cards and the words of searches",
+    "chroma": "cards, their vectors and those of searches",
+    "journal": "searches, answers, feedback and candidates",
+    "generator": "questions and the cards that answer them",
+}
+
+
+class UntrustedError(UnavailableError):
+    """Only `kbtui.toml` names the address, and the user has not agreed to it."""
+
+
+class Trust:
+    def __init__(self, root: Path, settings: Settings) -> None:
+        self._root = root
+        self._settings = settings
+
+    def endpoints(self) -> list[Endpoint]:
+        return [each for table in _SENT for each in self._of(table)]
+
+    def allows(self, table: str) -> bool:
+        return all(each.is_trusted for each in self._of(table))
+
+    def require(self, table: str) -> None:
+        if unknown := [each.url for each in self._of(table) if not each.is_trusted]:
+            raise UntrustedError(
+                f"kbtui.toml sets {table}.url to {', '.join(unknown)}, which is not used until "
+                f"you run `kbtui trust` or set {variable_name((table, 'url'))}"
+            )
+
+    def grant(self, endpoints: list[Endpoint]) -> None:
+        for each in endpoints:
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            said = f"{each.setting} = {each.url}\nin {self._root}\n"
+            self._record(each.setting, each.url).write_bytes(os.fsencode(said))
+
+    def revoke(self) -> None:
+        """Also addresses that the settings no longer name."""
+        for record in self._folder.glob("*.txt"):
+            record.unlink(missing_ok=True)
+
+    def _of(self, table: str) -> list[Endpoint]:
+        setting, value = f"{table}.url", getattr(self._settings, table).url
+        urls = filter(None, (value,) if isinstance(value, str) else value)
+        is_own = setting in self._settings.overridden
+        return [
+            Endpoint(setting, url, _SENT[table], is_own or self._record(setting, url).exists())
+            for url in urls
+        ]
+
+    def _record(self, setting: str, url: str) -> Path:
+        return self._folder / f"{digest(f'{setting} {url}')[:32]}.txt"
+
+    @property
+    def _folder(self) -> Path:
+        from platformdirs import user_config_path
+
+        return user_config_path("kbtui") / "trusted" / digest(str(self._root))[:32]

@@ -1,0 +1,112 @@
+"""The journal in PostgreSQL, which many checkouts share. Backing it up is the server's job."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import sqlalchemy as sa
+
+from kbtui.config.servers import CA_VARIABLE, ServerSettings, is_loopback
+from kbtui.model.errors import UnavailableError
+from kbtui.model.terminal import one_line
+
+LOGIN_VARIABLE = "KBTUI_JOURNAL_LOGIN"
+PASSWORD_VARIABLE = "KBTUI_JOURNAL_PASSWORD"
+_MIGRATION_LOCK = int.from_bytes(b"kbtui")
+# A laptop that is shut in the middle of a write must not lock the team out for longer.
+_IDLE_WRITER_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class PostgresJournal:
+    url: str
+    checkout: str
+    limits: ServerSettings
+
+    def engine(self) -> sa.Engine:
+        try:
+            import psycopg
+        except ImportError:
+            raise UnavailableError(
+                "journal.url needs PostgreSQL's driver: pip install 'kbtui[postgres]'"
+            ) from None
+        seconds = self.limits.long_timeout + self.limits.timeout
+
+        class Connection(psycopg.Connection[Any]):
+            def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
+                """A server that has frozen does not enforce its own time-outs."""
+                try:
+                    return super().wait(gen, interval, timeout or seconds)
+                except psycopg.errors._WaitTimeout:
+                    self.pgconn.finish()
+                    raise psycopg.OperationalError(f"no answer in {seconds:g} s") from None
+
+        return sa.create_engine(
+            "postgresql+psycopg://",
+            creator=lambda: Connection.connect(**self.parameters()),
+            pool_pre_ping=True,
+            hide_parameters=True,
+        )
+
+    def parameters(self) -> dict[str, Any]:
+        """What is left out, libpq takes from its own variables and from `~/.pgpass`."""
+        address, given = urlsplit(self.url), os.environ
+        mode = given.get("PGSSLMODE") or ("prefer" if is_loopback(self.url) else "verify-full")
+        authority = given.get(CA_VARIABLE) or given.get("PGSSLROOTCERT") or _system_authorities()
+        return {
+            "host": address.hostname,
+            "port": address.port,
+            "dbname": unquote(address.path[1:]) or None,
+            "user": given.get(LOGIN_VARIABLE) or unquote(address.username or "") or None,
+            "password": given.get(PASSWORD_VARIABLE) or None,
+            "sslmode": mode,
+            "sslrootcert": authority if mode.startswith("verify") else None,
+            "connect_timeout": max(round(self.limits.timeout), 2),
+            "application_name": "kbtui",
+            "client_encoding": "utf8",
+        }
+
+    def begin(self, connection: sa.Connection, writes: bool) -> None:
+        """A writer waits its turn, and must then see what the one before it did."""
+        level = "READ COMMITTED" if writes else "REPEATABLE READ"
+        connection.exec_driver_sql(
+            f"SET TRANSACTION ISOLATION LEVEL {level};"
+            f"SET LOCAL lock_timeout = {round(self.limits.timeout * 1000)};"
+            f"SET LOCAL statement_timeout = {round(self.limits.long_timeout * 1000)};"
+            f"SET LOCAL idle_in_transaction_session_timeout = {_IDLE_WRITER_SECONDS * 1000}"
+        )
+
+    def begin_migration(self, connection: sa.Connection) -> None:
+        self.begin(connection, True)
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+
+    def failure(self, cause: BaseException) -> UnavailableError:
+        # Later lines quote the row at fault, or repeat the first for each address of the host.
+        said = one_line(str(cause).partition("\n")[0].rpartition("failed: ")[2])
+        hint = f"; set {PASSWORD_VARIABLE}" if "password" in said else ""
+        return UnavailableError(f"the journal at {self.url} cannot be used: {said}{hint}")
+
+    def is_missing(self) -> bool:
+        return False
+
+    def restore(self) -> list[str]:
+        return []
+
+    def replace_if_damaged(self) -> list[str]:
+        return []
+
+    def keep_before_migration(self, old_format: int) -> None:
+        """A migration is one transaction there."""
+
+    def back_up(self) -> None:
+        return
+
+
+def _system_authorities() -> str:
+    """The driver brings its own OpenSSL, which does not know where this system keeps them."""
+    import ssl
+
+    import certifi
+
+    return ssl.get_default_verify_paths().cafile or certifi.where()

@@ -1,0 +1,167 @@
+"""Brings a shared index into step with this checkout, so that a kill at any step misleads nobody.
+
+A few documents are changed in place: the catalogue first puts them in doubt, which has readers
+search their own copies, and clears them once they are written. More than that fills a new edition,
+and the head turns to it only when it is whole.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from kbtui.model.journal import utc_now
+from kbtui.model.progress import Meter, OnProgress
+from kbtui.model.servers import Publication
+from kbtui.model.terminal import counted
+from kbtui.ports.sharing import SharedIndex
+from kbtui.sharing import catalogue
+from kbtui.sharing.catalogue import PART, Catalogue, DamagedError, Format, Head
+from kbtui.sharing.lease import Lease
+from kbtui.sharing.standing import Standing
+
+_DOCUMENTS_A_STEP = 200
+_PARTS_A_STEP = 32
+
+
+@dataclass(frozen=True)
+class Publisher:
+    """For one run, inside one reading of the store."""
+
+    index: SharedIndex
+    format: Format
+    own: Catalogue
+    standing: Standing
+    user: str
+    on_progress: OnProgress
+
+    def publish(self, full: bool, force: bool) -> Publication:
+        """`force` overrules every objection."""
+        if settled := self._without_writing(self._head(), full, force):
+            return settled
+        shelf = self.index.shelf
+        shelf.prepare()
+        with Lease(shelf, self.standing.layout.checkout, self.user).held(self.on_progress) as renew:
+            head = self._head()
+            return self._without_writing(head, full, force) or self._write(head, full, renew)
+
+    def _head(self) -> Head | None:
+        try:
+            return catalogue.read_head(self.index.shelf)
+        except DamagedError:
+            return None
+
+    def _without_writing(self, head: Head | None, full: bool, force: bool) -> Publication | None:
+        """The outcome, where this checkout may not write or need not."""
+        objection = "" if force else self._objection(head)
+        if head and not full and self._holds_all(head):
+            # A later commit is recorded even so, or one between the two could still publish.
+            is_recorded = head.commit == self.standing.commit and not force
+            if objection or (is_recorded and head.shape == self._shape(head)):
+                return Publication(self.index.name, "current", f"{self.index.name} is current")
+        if objection:
+            said = f"this checkout did not publish to {self.index.name}: {objection}"
+            return Publication(self.index.name, "withheld", said)
+        return None
+
+    def _objection(self, head: Head | None) -> str:
+        if head and head.versions > self.format.versions:
+            return "a newer kbtui filled the index; upgrade this one"
+        return self.standing.objection(head)
+
+    def _holds_all(self, head: Head) -> bool:
+        is_same = (head.format, head.parts) == (self.format, self.own.digests)
+        return is_same and self.index.count(head.edition) == self._rows
+
+    def _shape(self, head: Head | None) -> dict[str, object]:
+        former = head.shape if head and head.format == self.format else None
+        return self.index.shape(sorted(self.own.versions), former)
+
+    def _write(self, old: Head | None, full: bool, renew: Callable[[], None]) -> Publication:
+        head = Head(
+            **vars(self.format),
+            edition=old.edition if old else "",
+            shape=self._shape(old),
+            commit=self.standing.commit,
+            checkout=self.standing.layout.checkout,
+            user=self.user,
+            time=f"{utc_now():%Y-%m-%d %H:%M} UTC",
+        )
+        renew()
+        self._tidy(old)
+        fits = old and not full and (old.format, old.shape) == (head.format, head.shape)
+        if old and fits and (amended := self._amend(old, head, renew)):
+            return amended
+        head = replace(head, edition=self.index.create(head.shape))
+        self._fill(head, sorted(self.own.versions), renew)
+        if (found := self.index.count(head.edition)) != self._rows:
+            raise DamagedError(f"it kept {found or 0:,} of {self._rows:,} rows")
+        self._commit(replace(head, rows=self._rows), self.own, renew)
+        self.index.activate(head.edition)
+        if old:
+            time.sleep(catalogue.HEAD_SECONDS)
+            renew()
+            self.index.drop_all_but(head.edition)
+        return self._published(len(self.own.versions), 0)
+
+    def _amend(self, old: Head, head: Head, renew: Callable[[], None]) -> Publication | None:
+        """None where a new edition is quicker, or the old one is not as its head says."""
+        try:
+            written, stale = self.own.compare(old, self.index.shelf)
+        except DamagedError:
+            return None
+        touched, rows = sorted({*written, *stale}), self.index.count(old.edition)
+        is_sound = rows is not None and old.rows in (None, rows)
+        if not is_sound or 2 * len(touched) > len(self.own.versions):
+            return None
+        if touched:
+            self._commit(head, self.own.with_doubts(touched), renew)
+            time.sleep(catalogue.HEAD_SECONDS)
+            for start in range(0, len(touched), _DOCUMENTS_A_STEP):
+                renew()
+                self.index.remove(head.edition, touched[start : start + _DOCUMENTS_A_STEP])
+            self._fill(head, written, renew)
+        if self.index.count(head.edition) != self._rows:
+            return None
+        self._commit(replace(head, rows=self._rows), self.own, renew)
+        return self._published(len(written), len(touched) - len(written))
+
+    def _fill(self, head: Head, kb_ids: Sequence[str], renew: Callable[[], None]) -> None:
+        meter = Meter(self.on_progress, "sharing", len(kb_ids), self.index.name)
+        for start in range(0, len(kb_ids), _DOCUMENTS_A_STEP):
+            batch = kb_ids[start : start + _DOCUMENTS_A_STEP]
+            renew()
+            self.index.add(head.edition, head.shape, batch)
+            meter.advance(len(batch))
+        self.index.flush(head.edition, head.shape)
+
+    def _commit(self, head: Head, listed: Catalogue, renew: Callable[[], None]) -> None:
+        shelf = self.index.shelf
+        missing = sorted(listed.texts.keys() - shelf.all_keys())
+        for start in range(0, len(missing), _PARTS_A_STEP):
+            renew()
+            shelf.put({key: listed.texts[key] for key in missing[start : start + _PARTS_A_STEP]})
+        renew()
+        catalogue.write_head(shelf, replace(head, parts=listed.digests))
+
+    def _tidy(self, head: Head | None) -> None:
+        """Finishes after a run that was cut short, and drops the parts of earlier heads."""
+        shelf = self.index.shelf
+        if head and self.index.count(head.edition) is not None:
+            self.index.activate(head.edition)
+        self.index.drop_all_but(head.edition if head else None)
+        needed = {PART + name for name in (head.parts if head else ())}
+        shelf.delete(
+            [key for key in shelf.all_keys() if key.startswith(PART) and key not in needed]
+        )
+
+    @property
+    def _rows(self) -> int:
+        return self.index.rows_expected(len(self.own.versions))
+
+    def _published(self, written: int, removed: int) -> Publication:
+        name = self.index.name
+        if not (written or removed):
+            return Publication(name, "current", f"{name} is current")
+        gone = f", and removed {removed:,}" if removed else ""
+        said = f"published {counted(written, 'document')} to {name}{gone}"
+        return Publication(name, "published", said, written, removed)
