@@ -4,7 +4,7 @@ PYTHON ?= $(shell for p in python3 python3.11 python3.12 python3.13 python3.14 p
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
 
-.PHONY: run test lint snapshots lock
+.PHONY: run test lint snapshots docs picture bench lock
 
 run: .venv/.app
 	$(BIN)/kbtui $(ARGS)
@@ -20,6 +20,16 @@ lint: .venv/.dev
 
 snapshots: .venv/.dev
 	$(BIN)/pytest tests/tui -k picture --snapshot-update
+
+docs: .venv/.dev
+	$(BIN)/python -m scripts.reference
+
+picture: .venv/.dev
+	$(BIN)/python -m scripts.picture
+
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+	$(BIN)/python -m benchmarks.app
 
 # Pins the newest versions that fit, in an environment of its own. Torch moves only by hand,
 # because a change of it is a download of gigabytes.

@@ -8,53 +8,85 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from kbtui.api.base import KnowledgeBase as KnowledgeBase
-    from kbtui.model.answers import Answer as Answer
-    from kbtui.model.answers import Citation as Citation
-    from kbtui.model.answers import Context as Context
-    from kbtui.model.changes import ChangeSet as ChangeSet
-    from kbtui.model.documents import Card as Card
-    from kbtui.model.documents import Document as Document
-    from kbtui.model.errors import CancelledError as CancelledError
-    from kbtui.model.errors import EditRefusedError as EditRefusedError
-    from kbtui.model.errors import KbError as KbError
-    from kbtui.model.errors import UnavailableError as UnavailableError
-    from kbtui.model.errors import UsageError as UsageError
-    from kbtui.model.evaluation import EvalReport as EvalReport
-    from kbtui.model.evaluation import QueryCase as QueryCase
-    from kbtui.model.plan import QueryPlan as QueryPlan
-    from kbtui.model.problems import Problem as Problem
-    from kbtui.model.progress import Progress as Progress
-    from kbtui.model.search import Hit as Hit
-    from kbtui.model.search import SearchResult as SearchResult
-    from kbtui.model.search import WhyNot as WhyNot
+    from kbtui.api.base import KnowledgeBase
+    from kbtui.model.answers import Answer, Citation, Context
+    from kbtui.model.candidates import Candidate
+    from kbtui.model.changes import ChangeSet
+    from kbtui.model.documents import Card, Document
+    from kbtui.model.errors import (
+        CancelledError,
+        EditRefusedError,
+        KbError,
+        UnavailableError,
+        UsageError,
+    )
+    from kbtui.model.evaluation import EvalReport, QueryCase
+    from kbtui.model.ingest import Material, Reading, Source, Suggestion, UnreadableError
+    from kbtui.model.plan import QueryPlan
+    from kbtui.model.problems import Problem
+    from kbtui.model.progress import Progress
+    from kbtui.model.search import Hit, SearchResult, WhyNot
+    from kbtui.model.triage import Approve, Merge, Reject
+
+__all__ = [
+    "Answer",
+    "Approve",
+    "CancelledError",
+    "Candidate",
+    "Card",
+    "ChangeSet",
+    "Citation",
+    "Context",
+    "Document",
+    "EditRefusedError",
+    "EvalReport",
+    "Hit",
+    "KbError",
+    "KnowledgeBase",
+    "Material",
+    "Merge",
+    "Problem",
+    "Progress",
+    "QueryCase",
+    "QueryPlan",
+    "Reading",
+    "Reject",
+    "SearchResult",
+    "Source",
+    "Suggestion",
+    "UnavailableError",
+    "UnreadableError",
+    "UsageError",
+    "WhyNot",
+]
 
 _HOMES = {
-    "Answer": "model.answers",
-    "CancelledError": "model.errors",
-    "Card": "model.documents",
-    "ChangeSet": "model.changes",
-    "Citation": "model.answers",
-    "Context": "model.answers",
-    "Document": "model.documents",
-    "EditRefusedError": "model.errors",
-    "EvalReport": "model.evaluation",
-    "Hit": "model.search",
-    "KbError": "model.errors",
-    "KnowledgeBase": "api.base",
-    "Problem": "model.problems",
-    "Progress": "model.progress",
-    "QueryCase": "model.evaluation",
-    "QueryPlan": "model.plan",
-    "SearchResult": "model.search",
-    "UnavailableError": "model.errors",
-    "UsageError": "model.errors",
-    "WhyNot": "model.search",
+    "api.base": ("KnowledgeBase",),
+    "model.answers": ("Answer", "Citation", "Context"),
+    "model.candidates": ("Candidate",),
+    "model.changes": ("ChangeSet",),
+    "model.documents": ("Card", "Document"),
+    "model.errors": (
+        "CancelledError",
+        "EditRefusedError",
+        "KbError",
+        "UnavailableError",
+        "UsageError",
+    ),
+    "model.evaluation": ("EvalReport", "QueryCase"),
+    "model.ingest": ("Material", "Reading", "Source", "Suggestion", "UnreadableError"),
+    "model.plan": ("QueryPlan",),
+    "model.problems": ("Problem",),
+    "model.progress": ("Progress",),
+    "model.search": ("Hit", "SearchResult", "WhyNot"),
+    "model.triage": ("Approve", "Merge", "Reject"),
 }
-__all__ = list(_HOMES)
 
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    def __getattr__(name: str) -> Any:
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"kbtui.{home}"), name)
         raise AttributeError(f"module 'kbtui' has no attribute '{name}'")
-    return getattr(import_module(f"kbtui.{_HOMES[name]}"), name)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 
-@click.command("chunks")
+@click.command("chunks", epilog="Example: kbtui chunks knowledge/lounges")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @with_session
 def command(session: Session, paths: tuple[str, ...]) -> int:

@@ -7,7 +7,7 @@ from kbtui.cli.options import dry_run_option, with_session
 from kbtui.cli.session import Session
 
 
-@click.command("init")
+@click.command("init", epilog="Example: kbtui --root flights init --sample")
 @click.option("--sample", is_flag=True, help="Add the sample documents on flights.")
 @dry_run_option
 @with_session

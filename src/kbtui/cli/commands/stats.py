@@ -12,11 +12,14 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 
-@click.command("stats")
+@click.command("stats", epilog="Example: kbtui stats --json")
 @no_sync_option
 @with_session
 def command(session: Session, no_sync: bool) -> int:
-    """Describe the index, and count documents by type, category, status and confidence."""
+    """Describe the index, and count the documents.
+
+    They are counted by type, category, status and confidence.
+    """
     index = session.base.index
     if not no_sync:
         with session.progress() as on_progress:
