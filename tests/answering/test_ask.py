@@ -123,3 +123,46 @@ def test_the_command(make_base, cli):
     assert (declined.status, declined.out[:10]) == (0, "No answer.")
     batch = cli("ask", "--batch", stdin="who painted Guernica\n\nwhere do dogs travel\n")
     assert [json.loads(line)["abstained"] for line in batch.out.splitlines()] == [True, True, False]
+
+
+def test_a_lead_in_brings_its_list(make_base):
+    text = "## Entry\n\nTo enter the lounge you need one of these:\n\n- A gold card\n- A voucher\n"
+    answer = make_base({"a.md": document("a", text)}).answers.ask("what do I need to enter")
+    assert answer.text.endswith("one of these: [S1] A gold card [S1] A voucher [S1]")
+
+
+@pytest.mark.parametrize(
+    ("city", "notes"), [("Sydney", ["no card has the word 'Sydney'"]), ("Heathrow", [])]
+)
+def test_says_when_a_name_in_the_question_is_in_no_card(sample, city, notes):
+    answer = sample.answers.ask(f"Which lounge in {city} can I use with oneworld status?")
+    assert answer.citations
+    assert [note for note in answer.notes if "no card" in note] == notes
+
+
+def test_words_alone_are_enough_in_a_language_that_the_model_cannot_read(make_base):
+    text = (
+        "## Gepäck\n\nDer Koffer darf nicht mehr als 23 Kilogramm wiegen, und er wird am Schalter "
+        "gewogen.\n\n## Tiere\n\nEin Hund reist in einer Box, die im Frachtraum steht.\n"
+    )
+    base = make_base({"a.md": document("regeln", text)})
+    assert "23" in base.answers.ask("Wie viel darf mein Koffer höchstens wiegen?").text
+    assert base.answers.ask("Wie lange muss ein Brot im Ofen backen?").abstained
+
+
+def test_a_card_headed_by_the_question_is_quoted_alone(make_base):
+    files = {
+        "a.md": document("a", "## How do I host the site on Fly.io\n\nRun `launch` with nginx.\n"),
+        "b.md": document("b", "## FTP\n\nTo upload the site to a web host, copy its folder.\n"),
+    }
+    answer = make_base(files).answers.ask("how do I host the site on Fly.io")
+    assert answer.text == "Run `launch` with nginx. [S1]"
+
+
+def test_doubts_of_one_kind_make_one_note(make_base):
+    files = {
+        f"{pet}.md": document(pet, f"## Pets\n\nA {pet} travels in the hold.\n", status="draft")
+        for pet in ("cat", "dog")
+    }
+    notes = make_base(files).answers.ask("what travels in the hold").notes
+    assert notes == ("[S1] and [S2] are marked draft",)

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbtui.markup.statements import LONGEST, statements_of
+from kbtui.markup.statements import LONGEST, statements_of, without_markup
 
 CARD = """\
 **Claim type:** fact
@@ -62,3 +62,7 @@ def test_statements_are_short_exact_and_in_order(parts):
         assert end <= each.start < each.end <= each.start + LONGEST
         assert text[each.start : each.end] == each.text
         end = each.end
+
+
+def test_a_link_through_a_template_tag_reads_as_its_text():
+    assert without_markup("See [the options]({{ '/a/b' | relative_url }}#c).") == "See the options."

@@ -2,6 +2,7 @@
 
 import re
 import uuid
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from kbtui.answering.check import UnsupportedError, checked_citations, tidied
@@ -9,7 +10,7 @@ from kbtui.answering.context import build_context
 from kbtui.answering.evidence import Evidence, citable, weigh_evidence
 from kbtui.answering.prompt import INSTRUCTIONS, NO_ANSWER, data_for
 from kbtui.answering.quoting import quote
-from kbtui.model.answers import Answer, is_restricted
+from kbtui.model.answers import Answer, Citation, is_restricted
 from kbtui.model.errors import UnavailableError
 from kbtui.model.plan import QueryPlan
 from kbtui.model.search import NOT_CURRENT, Hit, SearchResult
@@ -19,6 +20,9 @@ from kbtui.retrieval.candidates import Indexes
 #: Enough that current cards are among them, even where many old ones match better.
 HITS_WANTED = 50
 _CARDS_SHOWN = 8
+_MOST_NAMES_LISTED = 3
+# A word with a capital, where no sentence begins.
+_NAME = re.compile(r"(?<=[^.!?] )[A-ZÀ-ÞА-Я]\w+")
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 
 
@@ -45,12 +49,17 @@ class Answerer:
         if not written.text and not written.abstained:
             text, citations = quote(evidence)
             written = replace(written, text=text, citations=citations)
-        doubts = (
-            f"[{each.id}] is marked {' and '.join(each.flags).replace('_', ' ')}"
-            for each in written.citations
-            if each.flags
-        )
-        return replace(written, notes=(*written.notes, *doubts))
+        doubts = _doubts(written.citations)
+        return replace(written, notes=(*written.notes, *doubts, *self._unknown_names(plan)))
+
+    def _unknown_names(self, plan: QueryPlan) -> list[str]:
+        """Cards on the right subject may still be about another place or product."""
+        names = {name.lower(): name for name in _NAME.findall(plan.text)}
+        terms = [term for term in plan.terms if term.word in names.keys() - plan.corrections.keys()]
+        held = self.indexes.keywords.holders({token for term in terms for token in term.variants})
+        unknown = [names[term.word] for term in terms if held.keys().isdisjoint(term.variants)]
+        listed = " or ".join(f"'{name}'" for name in unknown[:_MOST_NAMES_LISTED])
+        return [f"no card has the word {listed}"] if unknown else []
 
     def _generated(
         self, answer: Answer, hits: list[Hit], best: Evidence, plan: QueryPlan, generator: Generator
@@ -96,3 +105,10 @@ class Answerer:
             return f"The nearest card is {state}, and no current card answers this.{held}"
         needed = f"{self.min_support:.2f} is needed"
         return f"The evidence is too weak: its support is {support:.2f}, and {needed}.{held}"
+
+
+def _doubts(citations: Sequence[Citation]) -> Iterator[str]:
+    for flags in dict.fromkeys(each.flags for each in citations if each.flags):
+        *others, last = (f"[{each.id}]" for each in citations if each.flags == flags)
+        subject = f"{', '.join(others)} and {last} are" if others else f"{last} is"
+        yield f"{subject} marked {' and '.join(flags).replace('_', ' ')}"

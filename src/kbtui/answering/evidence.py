@@ -1,5 +1,6 @@
 """Weighs each statement of the best cards as an answer to the question."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -20,8 +21,10 @@ _CARD_WEIGHT = 3.0
 _CARD_CONTRAST = 1.4
 _WORDS_WEIGHT = 1.0
 _MEANING_WEIGHT = 1.5
-# An answer often stands next to the sentence that sounds most like the question.
-_BEST_SIBLING_WEIGHT = 1.5
+# An answer often stands next to the sentence that is most like the question, in words or meaning.
+_BEST_SIBLING_WEIGHT = 1.0
+# Words alone score lower than with meaning, right or wrong. This lifts 0.23 to the usual 0.3.
+_WORDS_ALONE_CONTRAST = 0.82
 
 
 @dataclass(frozen=True)
@@ -57,50 +60,68 @@ def coverage(text: str, terms: Sequence[QueryTerm], language: str) -> float:
 
 def weigh_evidence(hits: Sequence[Hit], plan: QueryPlan, indexes: Indexes) -> list[Evidence]:
     """The strongest first."""
-    hits = hits[:_CARDS_READ]
+    hits, meaning = hits[:_CARDS_READ], indexes.meaning
     languages = indexes.store.cards.languages_of({hit.card.doc_id for hit in hits})
-    by_words = []
+    readings = []
     for hit in hits:
         language = languages.get(hit.card.doc_id, "english")
         for place, statement in enumerate(statements_of(hit.card.text)):
-            words = coverage(_reading(statement), plan.terms, language)
-            support = (_CARD_WEIGHT * hit.blend**_CARD_CONTRAST + _WORDS_WEIGHT * words) / (
-                _CARD_WEIGHT + _WORDS_WEIGHT
-            )
-            by_words.append(Evidence(hit, statement, place, support))
-    found = sorted(by_words, key=lambda each: -each.support)[:_MOST_STATEMENTS_EMBEDDED]
+            words = coverage(_text_of(statement), plan.terms, language)
+            readings.append(_Reading(hit, statement, place, language, words))
+    readings = sorted(readings, key=lambda each: -each.by_words())[:_MOST_STATEMENTS_EMBEDDED]
 
-    meaning = indexes.meaning
     readable = [
         each
-        for each in found
-        if each.hit.similarity is not None
-        and meaning.reads(languages.get(each.hit.card.doc_id, ""))
+        for each in readings
+        if each.hit.similarity is not None and meaning.reads(each.language)
     ]
-    cosines = meaning.cosines(plan.text, [_reading(each.statement) for each in readable])
-    likeness = {
-        id(each): meaning.likeness(cosine, languages[each.hit.card.doc_id])
-        for each, cosine in zip(readable, cosines, strict=True)
+    cosines = meaning.cosines(plan.text, [_text_of(each.statement) for each in readable])
+    for each, cosine in zip(readable, cosines, strict=True):
+        each.likeness = meaning.likeness(cosine, each.language)
+
+    # A heading may be the very question that the text under it answers in other words.
+    headings = {
+        card.chunk_id: coverage(card.title, plan.terms, languages.get(card.doc_id, "english"))
+        for card in (hit.card for hit in hits)
     }
 
-    def with_meaning(each: Evidence) -> Evidence:
-        if id(each) not in likeness:
-            return each
-        best = max(likeness[id(other)] for other in readable if other.hit is each.hit)
-        parts = (
-            (_CARD_WEIGHT + _WORDS_WEIGHT, each.support),
-            (_MEANING_WEIGHT, likeness[id(each)]),
-            (_BEST_SIBLING_WEIGHT, best),
+    def support(each: _Reading) -> float:
+        if each.likeness is None:
+            return math.pow(each.by_words(), 1 if plan.mode == "vector" else _WORDS_ALONE_CONTRAST)
+        siblings = [other for other in readable if other.hit is each.hit]
+        best_words = max(headings[each.hit.card.chunk_id], *(other.words for other in siblings))
+        return _weighted_mean(
+            (_CARD_WEIGHT + _WORDS_WEIGHT, each.by_words()),
+            (_MEANING_WEIGHT, each.likeness),
+            (_BEST_SIBLING_WEIGHT, max(other.likeness or 0.0 for other in siblings)),
+            (_BEST_SIBLING_WEIGHT, best_words),
         )
-        support = sum(weight * value for weight, value in parts) / sum(
-            weight for weight, _ in parts
-        )
-        return Evidence(each.hit, each.statement, each.place, support)
 
-    return sorted(map(with_meaning, found), key=lambda each: -each.support)
+    found = (Evidence(each.hit, each.statement, each.place, support(each)) for each in readings)
+    return sorted(found, key=lambda each: -each.support)
 
 
-def _reading(statement: Statement) -> str:
+@dataclass
+class _Reading:
+    """How much of the question a statement holds, in words and, if the model can tell, meaning."""
+
+    hit: Hit
+    statement: Statement
+    place: int
+    language: str
+    words: float
+    likeness: float | None = None
+
+    def by_words(self) -> float:
+        card = math.pow(self.hit.blend, _CARD_CONTRAST)
+        return _weighted_mean((_CARD_WEIGHT, card), (_WORDS_WEIGHT, self.words))
+
+
+def _weighted_mean(*parts: tuple[float, float]) -> float:
+    return sum(weight * value for weight, value in parts) / sum(weight for weight, _ in parts)
+
+
+def _text_of(statement: Statement) -> str:
     """A table row means little without the names of its columns."""
     header = f"{statement.header.text}\n" if statement.header else ""
     return prose_of(header + statement.text)

@@ -22,9 +22,10 @@ _OPENER = re.compile(
 )
 _SENTENCE_END = re.compile(r"""[.!?]["'”’)*_]*+(?=\s+(\S))|[。！？।؟][”」）]*""")
 _ABBREVIATION = re.compile(
-    r"(?:\b[A-Z]|\b(?:Mrs?|Ms|Dr|St|Mt|No|Prof|vs|cf|ca?|approx)|\.[a-zA-Z])$"
+    r"(?:\b[A-Z]|\b(?:Mrs?|Ms|Dr|St|Mt|No|Prof|Rev|Gen|Capt|Lt|Col|Sen|Gov|Fig|Vol|Nr|bzw|vs|cf|ca?|approx)|\.[a-zA-Z])$"
 )
-_LINK = re.compile(r"!?\[([^\[\]]+)\]\([^()\s]*\)|\[\[(?:[^\[\]|]*\|)?([^\[\]]+)\]\]")
+_TARGET = r"\((?:\{[{%][^()\n]{0,300}[%}]\})?[^()\s]*\)"  # It may open with a Liquid tag.
+_LINK = re.compile(rf"!?\[([^\[\]]+)\]{_TARGET}|\[\[(?:[^\[\]|]*\|)?([^\[\]]+)\]\]")
 _EMPHASIS = re.compile(r"\*\*\*?")
 _CLAUSE_ENDS = tuple(map(re.compile, (r"[;:]\s|；", r",\s|[，、]", r"\s")))
 

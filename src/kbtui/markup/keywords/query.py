@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from kbtui.markup.keywords.prose import prose_of
 from kbtui.markup.keywords.stems import fold, forms_of
-from kbtui.markup.keywords.stop_words import STOP_WORDS
+from kbtui.markup.keywords.stop_words import DROPPED_FROM_QUERIES, STOP_WORDS
 from kbtui.markup.keywords.words import WORD, atoms_of, joined, pairs_of, pieces_of
 from kbtui.model.terms import QueryTerm
 
@@ -45,7 +45,7 @@ def _stop_words(words: list[str], languages: list[str]) -> Collection[str]:
     }
     best = max(hits, key=lambda name: (hits[name], name == "english"), default="english")
     sure = len(languages) == 1 or hits.get(best, 0) > 1
-    return STOP_WORDS[best if sure else "english"]
+    return DROPPED_FROM_QUERIES[best if sure else "english"]
 
 
 def _terms(

@@ -54,3 +54,27 @@ _WORDS = {
 }
 
 STOP_WORDS = {language: frozenset(words.split()) for language, words in _WORDS.items()}
+
+# Questions are full of these, and a small base may hold none, which would make them seem rare.
+_ALSO_IN_QUESTIONS = {
+    "german": """beim darf diesem diesen du dürfen gab gewesen hatten ihm ihn ihrem ihren ihrer
+        kannst konnte können könnte meinem meinen meiner mich mir muss musste müssen ob seinem
+        seinen seiner soll sollen sollte uns viel vielen vor weil weshalb wessen wieso wieviel
+        wodurch wofür woher wohin womit worden wozu würde zwischen""",
+    "french": """a ai ait as avait avoir cet devrait doit dois était étaient faut laquelle lequel
+        lesquels leurs m ma me mes n ont peut peuvent peux puis s si suis t""",
+    "spanish": """cual cuando cuánta cuántas debe debo donde eran están fueron han le me mis
+        puede pueden puedo quiénes si""",
+    "portuguese": """deve devo era está eu foram há me meu minha pode podem posso quais quanta
+        quantas quanto quantos""",
+    "italian": """deve devo era erano hanno ho io mi mia mio posso possono può qual quali quanta
+        quante quanti se stata stato""",
+    "dutch": """ben hebben heb hoeveel kun kunnen mag me mijn moet moeten waarom waren welk
+        werden zou""",
+    "russian": """быть должен есть зачем каких каков какова какого каком какое какую кого кому куда
+        мне могу может можно мой нужно откуда чего""",
+}
+DROPPED_FROM_QUERIES = {
+    language: words.union(_ALSO_IN_QUESTIONS.get(language, "").split())
+    for language, words in STOP_WORDS.items()
+}
