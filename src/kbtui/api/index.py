@@ -93,6 +93,10 @@ class Index:
     def card_count(self) -> int:
         return self._core.store.cards.count()
 
+    def waiting_count(self) -> int:
+        """The cards that cannot be found by meaning yet."""
+        return self._indexer.vectors.waiting_count()
+
     def stats(self) -> IndexStats:
         core, store = self._core, self._core.store
         chroma = core.state(CHROMA_FOLDER)

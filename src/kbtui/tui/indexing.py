@@ -22,6 +22,7 @@ class _Contents:
     generation: str
     files: list[FileSummary]
     cards: int
+    waiting: int = 0
 
 
 class Indexing:
@@ -37,7 +38,7 @@ class Indexing:
         self._app = app
         self._base = base
         self._generation: str | None = None
-        self._cards = 0
+        self._cards = self._waiting = 0
         self._open_path: str | None = None
         self._progress: dict[str, Progress] = {}
         self._is_syncing = self._sync_again = self._embed_again = False
@@ -52,7 +53,8 @@ class Indexing:
         progress = self._progress.get("keywords") or self._progress.get("vectors")
         if progress:
             return describe(progress)
-        state = "keywords only" if self.trouble else "index current"
+        state = f"{self._waiting:,} to embed" if self._waiting else "index current"
+        state = "keywords only" if self.trouble else state
         return f"{counted(self._cards, 'card')} · {state}"
 
     def start(self) -> None:
@@ -106,7 +108,7 @@ class Indexing:
         generation = index.generation()
         if generation == self._generation:
             return None
-        return _Contents(generation, index.files(), index.card_count())
+        return _Contents(generation, index.files(), index.card_count(), index.waiting_count())
 
     def _synced(self, contents: _Contents | None) -> None:
         self._is_syncing = False
@@ -126,7 +128,8 @@ class Indexing:
         self.sync()
 
     def _take(self, contents: _Contents) -> None:
-        self.files, self._cards, self.has_listed = contents.files, contents.cards, True
+        self.files, self.has_listed = contents.files, True
+        self._cards, self._waiting = contents.cards, contents.waiting
         self.changed.publish(None)
         self.status_changed.publish(None)
 
