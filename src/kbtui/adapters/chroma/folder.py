@@ -48,17 +48,13 @@ class ChromaFolder:
             if self.is_current():
                 return
             self.close()
-            try:
+            with _explaining_failure("write"):
                 self._catch_up(on_progress)
-            except KbError:
-                raise
-            except Exception as error:
-                raise UnavailableError(f"cannot write the Chroma collection: {error}") from error
 
     @contextmanager
     def collection(self, patience: float = 0) -> Iterator[Any]:
         """For reading. Raises `BusyError` unless the collection equals the store."""
-        with self._lock.held(patience):
+        with self._lock.held(patience), _explaining_failure("read"):
             seal = self._intact_seal()
             if seal is None or not self._store.passages.is_published():
                 raise BusyError("the Chroma collection is behind the index")
@@ -140,6 +136,16 @@ class ChromaFolder:
     def _intact_seal(self) -> str | None:
         token = self._store.note(_SEAL_NOTE)
         return token if self._seal.holds(f"{token} {self._name}") else None
+
+
+@contextmanager
+def _explaining_failure(action: str) -> Iterator[None]:
+    try:
+        yield
+    except KbError:
+        raise
+    except Exception as error:
+        raise UnavailableError(f"cannot {action} the Chroma collection: {error}") from error
 
 
 def _add(collection: Any, rows: list[PassageRow]) -> None:

@@ -6,9 +6,9 @@ from kbtui.adapters.chroma.folder import ChromaFolder
 from kbtui.adapters.sqlite.database import LIST, listed
 from kbtui.adapters.sqlite.selection import passing
 from kbtui.adapters.sqlite.store import SqliteStore
+from kbtui.model.errors import UnavailableError
 from kbtui.model.filters import Filter
 from kbtui.model.index import Vectors
-from kbtui.ports.locks import BusyError
 from kbtui.ports.search import VectorIndex
 
 # Chroma's own filters are slow, so more rows are fetched and filtered here.
@@ -37,7 +37,7 @@ class ChromaVectors:
         try:
             with self._folder.collection() as collection:
                 answer = collection.query([vector], n_results=limit * _OVERFETCH, include=[])
-        except BusyError:
+        except UnavailableError:
             return {}
         cards = self._store.database.rows(
             f"""SELECT card, chunk_id FROM passages JOIN cards ON cards.id = card
