@@ -4,10 +4,10 @@ import json
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import asdict
+from functools import cached_property
 
 from kbtui.corpus.reader import Corpus
 from kbtui.corpus.scan import UNSETTLED, Listing, signature_now
-from kbtui.markup import CARD_RULES_VERSION, keywords
 from kbtui.model.documents import Document, digest, id_claim_order
 from kbtui.model.index import FileEntry
 from kbtui.model.problems import Problem
@@ -23,8 +23,14 @@ class CardSync:
     def __init__(self, corpus: Corpus, store: Store) -> None:
         self._corpus = corpus
         self._store = store
+
+    @cached_property
+    def _rules(self) -> str:
+        from kbtui.markup import CARD_RULES_VERSION, keywords
+
+        corpus = self._corpus
         rules = (CARD_RULES_VERSION, keywords.VERSION, corpus.layout.tree, corpus.schema)
-        self._rules = digest(repr((*rules, corpus.windows)))
+        return digest(repr((*rules, corpus.windows)))
 
     def is_current(self, listing: Listing) -> bool:
         return (

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING
 
-from kbtui.markup import passages
 from kbtui.model.documents import Card, digest
 from kbtui.model.errors import UnavailableError
 from kbtui.model.index import Passage
@@ -107,12 +107,14 @@ class VectorSync:
 
     def _cut(self, cards: Sequence[Card], coming: Collection[str]) -> _Batch:
         """The texts in `coming` will be in the cache by the time that this batch needs them."""
+        from kbtui.markup.passages import cut_passages
+
         embedder = self._embedder
         window, model = embedder.window(), embedder.fingerprint() or ""
         inputs: dict[str, str] = {}
         cuts: dict[str, list[tuple[str, str]]] = {}
         for card in cards:
-            cut = passages.cut_passages(card, embedder.token_starts, window)
+            cut = cut_passages(card, embedder.token_starts, window)
             inputs |= {digest(text): text for _, text in cut}
             cuts[card_key(card.meaning_key)] = [(passage, digest(text)) for passage, text in cut]
         known = self._cache.vectors(model, inputs)
@@ -150,8 +152,16 @@ class VectorSync:
 
 
 def model_stamp(fingerprint: str) -> str:
-    return f"{fingerprint} {passages.VERSION}"
+    return f"{fingerprint} {_rules_version()}"
 
 
 def card_key(meaning_key: str) -> str:
-    return f"{passages.VERSION} {meaning_key}"
+    return f"{_rules_version()} {meaning_key}"
+
+
+@cache
+def _rules_version() -> int:
+    """Loading the rules would delay the app's first frame."""
+    from kbtui.markup.passages import VERSION
+
+    return VERSION

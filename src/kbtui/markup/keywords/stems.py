@@ -11,7 +11,7 @@ from kbtui.markup.keywords.languages import LATIN_LANGUAGES, language_of_script
 _LONGEST_TOKEN = 64
 
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c2\u0610-\u061a\u064b-\u065f\u0670]")
-_NOT_TOKEN = re.compile("[^a-z0-9\u00a1-\U0010ffff]")
+_NOT_TOKEN = re.compile(r"[\x00-\x2f\x3a-\x60\x7b-\xa0]")
 _WITHOUT_ACCENT = str.maketrans(
     {"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i"}
 )
