@@ -47,6 +47,13 @@ def test_a_paste_with_a_title_line_is_still_split_by_topic(make_base):
     assert (draft.title, len(draft.cards)) == ("Weekend jobs", 2)
 
 
+def test_a_title_in_another_script_takes_its_id_from_the_file(make_base):
+    assert (
+        only_draft(make_base(), "# 코로나-19 보험\n\n재해 보험금.", "report.md")[0].kb_id
+        == "report"
+    )
+
+
 def test_own_material_gets_no_licence_warning(make_base):
     assert "license" not in only_draft(make_base(), NOTE, kind="internal")[0].fields
 

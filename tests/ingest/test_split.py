@@ -35,6 +35,11 @@ def test_text_without_headings_is_cut_where_its_topic_changes():
     assert (bread.count("yoghurt"), bikes.count("sprockets")) == (2, 2)
 
 
+def test_a_comment_names_nothing():
+    title, cards = split(f"<!-- image -->\n\n{'향후 유사 바이러스 감염증 발생。' * 9}")
+    assert "image" not in f"{title} {list(cards)}"
+
+
 def test_a_wall_of_text_is_cut_between_sentences():
     _, cards = split(BREAD * 3 + BIKES * 3, most_words=120)
     assert list(cards.values()) == [(BREAD * 3).strip(), (BIKES * 3).strip()]

@@ -3,6 +3,7 @@ import pytest
 from pytest_textual_snapshot import SVGImageExtension
 
 from kbtui.adapters.models.onnx import OnnxEmbedder
+from kbtui.tui import key_order
 from kbtui.tui.app import KbApp
 from kbtui.tui.jobs import Jobs
 from tests.builders import CHECKOUT, write_files
@@ -18,6 +19,8 @@ SVGImageExtension.dirname = classmethod(
 def _short_pauses(monkeypatch):
     new = Jobs.new
     monkeypatch.setattr(Jobs, "new", lambda jobs, delay=0: new(jobs, min(delay, 0.1)))
+    # On a busy machine, keys typed ahead must still wait for what they are meant for.
+    monkeypatch.setattr(key_order, "_PATIENCE_SECONDS", 30)
 
 
 @pytest.fixture

@@ -20,7 +20,8 @@ class User:
     async def press(self, *keys):
         """All at once, as from a fast typist, and then waits for all that they set off."""
         for key in keys:
-            character = key if len(key) == 1 else {"space": " "}.get(key)
+            letter = key.removeprefix("alt+")  # As a terminal sends it.
+            character = letter if len(letter) == 1 else {"space": " "}.get(key)
             self.app.post_message(events.Key({"/": "slash", " ": "space"}.get(key, key), character))
         await self.settle()
 

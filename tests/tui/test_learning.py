@@ -28,7 +28,7 @@ async def test_answers_are_judged_with_one_key_and_a_gap_becomes_a_draft(base, r
         await user.press("f7", *COLOUR, "enter")
         await user.press("a")
         assert "✓ Accepted" in user.screen
-        await user.press("escape", *JAM, "enter")
+        await user.press(*JAM, "enter")
         await user.press("r")
         assert "✗ Rejected" in user.screen
         await user.press("escape", *QUESTION, "enter")

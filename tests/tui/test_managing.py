@@ -123,6 +123,16 @@ async def test_the_problems_list_jumps_to_the_line_or_field(make_base, root):
     assert "confidence: high\n" in text_of(root, "tools/knives.md")
 
 
+async def test_the_problems_list_offers_to_adopt_bare_files(make_base, root):
+    async with running(make_base({"tea.md": "# Tea\n\nSteep it.\n"})) as user:
+        assert "1 document has errors" in user.screen
+        await user.press("ctrl+g", "enter")
+        assert "+title: Tea" in user.screen
+        await user.press("y")
+        assert "has errors" not in user.screen
+    assert text_of(root, "tea.md").endswith("confidence: medium\n---\n# Tea\n\nSteep it.\n")
+
+
 async def test_the_palette_runs_an_action_of_another_pane(kitchen, root):
     async with running(kitchen, PATH) as user:
         await user.press("ctrl+p", *"change status")

@@ -75,21 +75,22 @@ async def test_repeats_a_search_whose_hit_was_opened(kitchen):
 async def test_adds_a_test_query_and_keeps_the_comments(kitchen, root):
     before = (root / "eval/test_queries.yaml").read_text()
     async with running(kitchen) as user:
-        await search(user, "creamy rice")
-        await user.press("ctrl+t")
+        await user.press("ctrl+f", *"creamy rice", "ctrl+t", "ctrl+f", *"stone", "ctrl+t")
     assert (root / "eval/test_queries.yaml").read_text().startswith(before)
-    added = kitchen.evaluation.cases()[-1]
-    assert (added.query, added.expected_kb_ids) == ("creamy rice", ("risotto",))
+    added = {case.query: case.expected_kb_ids for case in kitchen.evaluation.cases()[-2:]}
+    assert added == {"creamy rice": ("risotto",), "stone": ("old-pizza",)}
 
 
-async def test_explains_and_says_why_not(kitchen):
+async def test_says_why_not_and_leads_to_the_repair(kitchen):
     async with running(kitchen) as user:
         await search(user, "baking type:recipe")
         await user.press("ctrl+y")
         assert all(part in user.screen for part in ("type=recipe", "parents", "#1 0.", " ms"))
-        await user.type("oven-care\n")
+        await user.type("oven car\n")
         assert "oven-care is kept out by the filter type=recipe" in user.screen
-        await user.press("escape")
+        await user.press("ctrl+t", "ctrl+o")
+        assert kitchen.evaluation.cases()[-1].expected_kb_ids == ("oven-care",)
+        assert user.app.workspace.current.path == "knowledge/tools/oven.md"
         assert pane_of(user).text == "baking type:recipe"
 
 

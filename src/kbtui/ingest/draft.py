@@ -1,5 +1,6 @@
 """Makes a valid inbox document of what a reader gave."""
 
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from urllib.parse import quote, urlsplit
@@ -71,7 +72,7 @@ def make_draft(
     draft = draft.edited(corpus, _set_aside_wrong_values(draft.document))
 
     document, schema, today = draft.document, corpus.schema, corpus.today()
-    kb_id = free_id(text_at(document.fields, "kb_id") or short_slug(title))
+    kb_id = free_id(text_at(document.fields, "kb_id") or _id_for(title, source.name))
     url = given.url or source.url or (clipped_from if clipped_from.startswith("http") else "")
     url = quote(url, safe="%/:@!$&'()*+,;=?#[]~") if " " in url else url
     name = reading.publisher if url else ""
@@ -110,6 +111,17 @@ def make_draft(
 def short_slug(title: str) -> str:
     slug = readable_slug(title)
     return slug if len(slug) <= _MOST_ID_LETTERS else slug[: _MOST_ID_LETTERS + 1].rsplit("-", 1)[0]
+
+
+def _id_for(title: str, file_name: str) -> str:
+    """Of a title in another script a slug keeps only scraps, so the file's name may say more."""
+    stem = file_name.rpartition("/")[2].rpartition(".")[0]
+    return short_slug(next((each for each in (title, stem) if _slugs_well(each)), title))
+
+
+def _slugs_well(text: str) -> bool:
+    letters = [each for each in unicodedata.normalize("NFKD", text) if each.isalpha()]
+    return 2 * sum(map(str.isascii, letters)) > len(letters)
 
 
 def _is_in_cards(parts: FileParts, document: Document) -> bool:

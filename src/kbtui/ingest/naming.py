@@ -14,6 +14,7 @@ from kbtui.markup.keywords.words import UNSPACED, pairs_of
 from kbtui.markup.statements import sentence_spans
 
 _TOKEN = re.compile(rf"[{UNSPACED}]+|[^\W_]+(?:[-'’.&/][^\W_]+)*|\n\n|\S")
+_COMMENT = re.compile(r"<!--[^>]{0,2000}-->")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _MARKUP = re.compile(r"(?m)^\s*(?:[-*+>]|\d+[.)]|#+)\s+|[*`|\[\]]|```.*|https?://\S+|-{3,}")
 # Without a tagger for parts of speech, these keep most verbs and fillers out of a heading.
@@ -43,13 +44,14 @@ _MOST_LETTERS = 72
 
 
 def content_stems(text: str, language: str) -> list[str]:
-    stems: list[str] = []
-    for token in _TOKEN.findall(_plain(text)):
-        if _UNSPACED.match(token):
-            stems += pairs_of(token)
-        elif _is_content(token, language):
-            stems.append(_stem(token, language))
-    return stems
+    return [stem for token in _TOKEN.findall(_plain(text)) for stem in _stems_in(token, language)]
+
+
+@lru_cache(maxsize=50_000)
+def _stems_in(token: str, language: str) -> tuple[str, ...]:
+    if _UNSPACED.match(token):
+        return tuple(pairs_of(token))
+    return (_stem(token, language),) if _is_content(token, language) else ()
 
 
 def name_parts(texts: Sequence[str], language: str) -> list[str]:
@@ -160,10 +162,11 @@ def _is_content(token: str, language: str) -> bool:
     return len(word) > 1 and any(map(str.isalpha, word)) and (is_code or not is_stop)
 
 
-@lru_cache(maxsize=50_000)
 def _stem(token: str, language: str) -> str:
     return next(iter(forms_of(re.sub("['’]s$", "", token), language)), token)
 
 
 def _plain(text: str) -> str:
-    return _MARKUP.sub(lambda mark: "" if mark[0] in "*`[]" else "\n\n", prose_of(text))
+    return _MARKUP.sub(
+        lambda mark: "" if mark[0] in "*`[]" else "\n\n", prose_of(_COMMENT.sub("", text))
+    )

@@ -5,7 +5,7 @@ import posixpath
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from rapidfuzz import fuzz
@@ -17,7 +17,7 @@ from kbtui.markup.keywords import detect_language
 from kbtui.model.documents import Card, Document
 from kbtui.model.filters import IN_INBOX, AllOf, Condition, Filter, Not, fold
 from kbtui.model.index import Passage, Vectors
-from kbtui.model.ingest import Neighbour
+from kbtui.model.ingest import LEAST_SIMILARITY, Neighbour
 from kbtui.model.terms import QueryTerm
 from kbtui.model.triage import CardPair, Conflict, Match
 from kbtui.ports.search import KeywordIndex, VectorIndex
@@ -31,6 +31,15 @@ _QUERY_WORDS = 24
 # Word overlap runs far lower than a model's cosine; this root puts the two on about one scale.
 _WORD_SCALE = 0.5
 _WORD_SHARE = 0.3
+# Items that wait together are mostly near the same documents.
+_CARDS_REMEMBERED = 2_000
+
+_claims_of = lru_cache(_CARDS_REMEMBERED)(claims_of)
+
+
+@lru_cache(_CARDS_REMEMBERED)
+def _words_of(text: str, language: str) -> Counter[str]:
+    return Counter(content_stems(text, language))
 
 
 @dataclass
@@ -43,9 +52,7 @@ class _Profile:
     @cached_property
     def words(self) -> list[Counter[str]]:
         language = detect_language(self.cards[0].text)
-        return [
-            Counter(content_stems(f"{card.context} {card.text}", language)) for card in self.cards
-        ]
+        return [_words_of(f"{card.context} {card.text}", language) for card in self.cards]
 
     @cached_property
     def all_words(self) -> Counter[str]:
@@ -53,7 +60,9 @@ class _Profile:
 
     @cached_property
     def claims(self) -> list[tuple[int, Claim]]:
-        return [(at, claim) for at, card in enumerate(self.cards) for claim in claims_of(card.text)]
+        return [
+            (at, claim) for at, card in enumerate(self.cards) for claim in _claims_of(card.text)
+        ]
 
 
 @dataclass(frozen=True)
@@ -95,7 +104,8 @@ class Nearness:
             for m, (_, other) in zip(matches, scored, strict=False)
         )
         # A document that contradicts the draft must be seen, however far down it stands.
-        shown = sorted(matches, key=lambda match: not match.conflicts)[:_MOST_MATCHES]
+        alike = (each for each in matches if each.conflicts or each.similarity >= LEAST_SIMILARITY)
+        shown = sorted(alike, key=lambda match: not match.conflicts)[:_MOST_MATCHES]
         return neighbours, tuple(match for match in matches if match in shown), by_vectors
 
     def _candidates(self, ours: _Profile, where: Filter) -> set[str]:

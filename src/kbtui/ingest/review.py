@@ -1,6 +1,6 @@
 """Gathers what a curator needs to decide on one waiting document."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from kbtui.corpus.reader import Corpus
@@ -12,10 +12,11 @@ from kbtui.model.documents import Document, text_at
 from kbtui.model.errors import EditRefusedError
 from kbtui.model.ingest import FOLDER
 from kbtui.model.problems import Problem
-from kbtui.model.triage import QueueItem, Review
+from kbtui.model.triage import Match, QueueItem, Review
 from kbtui.ports.ingest import Plugins
 
 BY_WORDS_NOTE = "compared by words alone, as vectors are missing; `kbtui rebuild` makes them"
+_TWIN = 0.93
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Reviewer:
             suggestions=tuple(each for each in suggestions if each.field != FOLDER),
             accepted=tuple(accepted_by_default(document, suggestions, schema)),
             matches=matches,
-            warnings=self._warnings(document),
+            warnings=(*self._rejections(document), *_twins(matches)),
             notes=(*self.plugins.faults, *faults, *(() if by_vectors else (BY_WORDS_NOTE,))),
         )
 
@@ -63,9 +64,14 @@ class Reviewer:
             and problem.field not in names
         )
 
-    def _warnings(self, document: Document) -> tuple[str, ...]:
+    def _rejections(self, document: Document) -> tuple[str, ...]:
         digests = (text_at(document.fields, "source.digest"), self.seen.digest_of(document.path))
         earlier = next(
             filter(None, (self.seen.rejected(document.path, each) for each in digests)), None
         )
         return (f"rejected before: {earlier.rejection}",) if earlier else ()
+
+
+def _twins(matches: Sequence[Match]) -> list[str]:
+    twins = (each for each in matches if each.similarity >= _TWIN and not each.conflicts)
+    return [f"nearly the same as {each.path}" for each in twins][:1]

@@ -30,7 +30,8 @@ def form_entries(text: str, schema: Schema) -> list[FormEntry]:
         if path not in specs and not (path[0] in schema.groups and len(path) == 1 and not value):
             specs[path] = FieldSpec(".".join(path), "list" if isinstance(value, list) else "text")
     groups = list(dict.fromkeys([(), *(path[:1] for path in specs if len(path) > 1)]))
-    paths = sorted(specs, key=lambda path: groups.index(path[:1] if len(path) > 1 else ()))
+    required_first = sorted(specs, key=lambda path: not specs[path].required)
+    paths = sorted(required_first, key=lambda path: groups.index(path[:1] if len(path) > 1 else ()))
     return [_entry(path, specs[path], values.get(path)) for path in paths]
 
 

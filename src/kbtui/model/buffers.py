@@ -1,6 +1,7 @@
 """A document that is open for editing, and what saving it would do."""
 
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Literal, TypeAlias
 
 from kbtui.model.documents import Card, Document
@@ -22,6 +23,11 @@ class Buffer:
     @property
     def is_dirty(self) -> bool:
         return self.text != self.saved.text
+
+    @property
+    def first_edited_line(self) -> int | None:
+        pairs = zip_longest(self.text.split("\n"), self.saved.text.split("\n"))
+        return next((n for n, (ours, saved) in enumerate(pairs, 1) if ours != saved), None)
 
     def with_text(self, text: str) -> "Buffer":
         return replace(self, text=text)

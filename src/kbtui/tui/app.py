@@ -131,8 +131,13 @@ class KbApp(App[None]):
         timeout: float | None = None,
         markup: bool = False,
     ) -> None:
-        """Notices quote users' text, so they are never markup. One on show is not repeated."""
+        """Notices quote users' text, so they are never markup.
+
+        One that is on show is not repeated, and mere news takes the place of older news.
+        """
         message = printable(message)
+        if all(each.severity == "information" for each in self._notifications):
+            self.clear_notifications()
         if not any(each.message == message for each in self._notifications):
             super().notify(message, title=title, severity=severity, timeout=timeout, markup=False)
 

@@ -41,7 +41,7 @@ class KeyQueue:
 
     async def serve(self) -> None:
         while True:
-            event = await self._events.get()
+            event = self._as_command(await self._events.get())
             focused = self._app.focused
             is_typing = isinstance(event, events.Key) and event.is_printable
             await self._handle(event)
@@ -52,6 +52,13 @@ class KeyQueue:
                     else:
                         await self._settled(focused)
             self._unfinished -= 1
+
+    def _as_command(self, event: events.Event) -> events.Event:
+        """A terminal sends alt+s with its letter, which an input would type."""
+        if isinstance(event, events.Key) and event.key.startswith("alt+"):
+            is_bound = event.key in self._app.active_bindings
+            event.character = None if is_bound else event.character
+        return event
 
     async def _settled(self, first: MessagePump | None) -> None:
         """Waits out the messages that a key set off, which may move the focus or open a screen."""

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, cast
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.content import Content
-from textual.dom import DOMNode
 from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Static
@@ -50,7 +49,9 @@ class View(Screen[None]):
 
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_WIDE, "-wide")]  # noqa: RUF012 - Textual's own type
 
-    _active_pane: DOMNode | None = None
+    ALLOW_IN_MAXIMIZED_VIEW = "TopBar, KeyBar"
+
+    _active_pane: Widget | None = None
 
     @property
     def kb_app(self) -> "KbApp":
@@ -68,6 +69,12 @@ class View(Screen[None]):
     def compose_panes(self) -> ComposeResult:
         raise NotImplementedError
 
+    def action_zoom(self) -> None:
+        if self.maximized:
+            self.minimize()
+        elif self._active_pane:
+            self.maximize(self._active_pane, container=False)
+
     def watch_focused(self, focused: Widget | None) -> None:
         """Gives the class `-active` to the `.pane` that has the focus, and restyles only that.
 
@@ -75,9 +82,11 @@ class View(Screen[None]):
         """
         if focused is None:
             return
-        around = focused.ancestors_with_self
+        around = (node for node in focused.ancestors_with_self if isinstance(node, Widget))
         pane = next((node for node in around if node.has_class("pane")), None)
         if pane is not self._active_pane:
+            if self.maximized:
+                self.minimize()
             panes = list(filter(None, (self._active_pane, pane)))
             for each in panes:
                 each.set_class(each is pane, "-active", update=False)

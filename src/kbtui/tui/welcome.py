@@ -4,8 +4,9 @@ from pathlib import Path
 
 from textual.app import App
 
+from kbtui.tui import preferences
 from kbtui.tui.dialogs.choice import Choice, Option
-from kbtui.tui.themes import DARK
+from kbtui.tui.themes import DARK, LIGHT
 
 
 class Welcome(App[str | None]):
@@ -19,7 +20,9 @@ class Welcome(App[str | None]):
         super().__init__()
         self._folder = folder
         self.register_theme(DARK)
-        self.theme = DARK.name
+        self.register_theme(LIGHT)
+        last = preferences.last_theme()
+        self.theme = last if last and last in self.available_themes else DARK.name
 
     def on_mount(self) -> None:
         options = (

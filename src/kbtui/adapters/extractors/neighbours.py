@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from kbtui.model.documents import field_at
 from kbtui.model.fields import Value
-from kbtui.model.ingest import FOLDER, Material, Neighbour, Suggestion
+from kbtui.model.ingest import FOLDER, LEAST_SIMILARITY, Material, Neighbour, Suggestion
 from kbtui.model.schema import SELECTOR_GROUPS
 
 # A document counts for half as much with each such step down in similarity.
 _HALVING_STEP = 0.07
-_LEAST_SIMILARITY = 0.2
 _MOST_TAGS = 4
 _NAMED_IN_TITLE = 3
 _CLOSE = 0.6
@@ -23,7 +22,7 @@ class NeighbourExtractor:
     def extract(self, material: Material) -> Iterator[Suggestion]:
         if not material.neighbours:
             return
-        is_near = material.neighbours[0].similarity >= _LEAST_SIMILARITY
+        is_near = material.neighbours[0].similarity >= LEAST_SIMILARITY
         folders = list(_folders(material, is_near))
         yield from folders
         # The type should suit the folder, so only the documents there choose it.

@@ -14,9 +14,10 @@ from kbtui.model.terminal import counted
 @dry_run_option
 @with_session
 def command(session: Session, paths: tuple[str, ...], yes: bool, dry_run: bool) -> int:
-    """Add the required fields that files lack, and change no other byte.
+    """Add the required fields that files lack.
 
-    It shows the diff first, and at a terminal it asks. `kbtui undo` takes it back.
+    No other byte changes. It shows the diff first, and at a terminal it asks.
+    `kbtui undo` takes it back.
     """
     with session.progress() as on_progress:
         changes = session.base.inbox.adopt(paths, on_progress)

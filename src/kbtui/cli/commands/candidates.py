@@ -15,14 +15,17 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 
-@click.group("candidates")
+@click.group("candidates", epilog="Example: kbtui candidates approve 3f2a --to airlines/BA")
 def command() -> None:
     """Review what was learned from accepted answers. The start of an ID is enough."""
 
 
-@command.command("list")
+@command.command("list", epilog="Example: kbtui candidates list --status pending --sort users")
 @click.option(
-    "--status", type=click.Choice((*STATUSES, "all"), case_sensitive=False), default="all"
+    "--status",
+    type=click.Choice((*STATUSES, "all"), case_sensitive=False),
+    default="all",
+    help="By default, all.",
 )
 @click.option(
     "--sort",
@@ -32,17 +35,17 @@ def command() -> None:
 )
 @with_session
 def list_candidates(session: Session, status: Any, sort: str) -> int:
-    """Candidates with the parts of their quality: the pending first, and the best of those."""
+    """List candidates with their quality. The pending come first."""
     found = session.base.candidates.all(None if status == "all" else status, sort)
     session.result([each.to_json() for each in found], lambda console: _list(console, found))
     return 0
 
 
-@command.command("show")
+@command.command("show", epilog="Example: kbtui candidates show 3f2a")
 @click.argument("name", metavar="ID")
 @with_session
 def show(session: Session, name: str) -> int:
-    """One candidate, with each accepted answer that speaks for it."""
+    """Show a candidate and the answers behind it."""
     candidate, evidence = session.base.candidates.get(name), session.base.candidates.evidence(name)
     listed = [{**vars(each), "created_at": timestamp(each.created_at)} for each in evidence]
     value = {**candidate.to_json(), "evidence": listed}
@@ -50,7 +53,7 @@ def show(session: Session, name: str) -> int:
     return 0
 
 
-@command.command("approve")
+@command.command("approve", epilog="Example: kbtui candidates approve 3f2a --to airlines/BA")
 @click.argument("name", metavar="ID")
 @click.option("--to", "folder", metavar="FOLDER", help="In the tree. By default, its category.")
 @click.option("--replaces", metavar="ID", help="An older document, which becomes deprecated.")
@@ -65,7 +68,7 @@ def approve(
     return _decide(session, Approve(name, folder, replaces=older), dry_run)
 
 
-@command.command("reject")
+@command.command("reject", epilog='Example: kbtui candidates reject 3f2a --reason "no longer true"')
 @click.argument("name", metavar="ID")
 @click.option("--reason", required=True, help="Kept, and given when a paraphrase is turned away.")
 @with_session
@@ -74,13 +77,13 @@ def reject(session: Session, name: str, reason: str) -> int:
     return _decide(session, Reject(name, reason), False)
 
 
-@command.command("merge")
+@command.command("merge", epilog="Example: kbtui candidates merge 3f2a --into 9c1e")
 @click.argument("name", metavar="ID")
 @click.option("--into", required=True, metavar="ID", help="A candidate, or a document's kb_id.")
 @dry_run_option
 @with_session
 def merge(session: Session, name: str, into: str, dry_run: bool) -> int:
-    """Add a candidate's evidence to another candidate, or its text to a document."""
+    """Merge into a candidate or a document. The one gains its evidence, the other its text."""
     session.base.index.sync(with_vectors=False)
     return _decide(session, Merge(name, into), dry_run)
 

@@ -14,15 +14,15 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 
-@click.group("inbox")
+@click.group("inbox", epilog="Example: kbtui inbox approve club-suite --to airlines/BA")
 def command() -> None:
     """Review what waits in the inbox. An ID is a kb_id or a path."""
 
 
-@command.command("list")
+@command.command("list", epilog="Example: kbtui inbox list --json")
 @with_session
 def list_items(session: Session) -> int:
-    """Each waiting item, with its suggested folder and fields and the documents nearest to it."""
+    """List what waits, with suggestions and near documents."""
     base = session.base
     with session.progress() as on_progress:
         session.warn(*base.index.sync(on_progress=on_progress).notes)
@@ -52,7 +52,7 @@ def approve(
     as_is: bool,
     dry_run: bool,
 ) -> int:
-    """Validate items, file them, mark them reviewed and index them."""
+    """Validate, file and index items, as reviewed."""
     inbox = session.base.inbox
     if replaces and len(ids) > 1:
         raise click.UsageError("only one item can replace a document")
@@ -64,7 +64,7 @@ def approve(
     return _decide(session, approvals, dry_run)
 
 
-@command.command("reject")
+@command.command("reject", epilog='Example: kbtui inbox reject old-fares --reason "out of date"')
 @click.argument("ids", nargs=-1, required=True, metavar="ID...")
 @click.option("--reason", required=True, help="Kept with the item, and shown if it comes again.")
 @dry_run_option
@@ -76,14 +76,14 @@ def reject(session: Session, ids: tuple[str, ...], reason: str, dry_run: bool) -
     )
 
 
-@command.command("merge")
+@command.command("merge", epilog="Example: kbtui inbox merge seat-notes --into ba-club-suite")
 @click.argument("name", metavar="ID")
 @click.option("--into", required=True, metavar="ID", help="The document that gains them.")
 @click.option("--card", "cards", multiple=True, metavar="SLUG", help="Only this card. Repeatable.")
 @dry_run_option
 @with_session
 def merge(session: Session, name: str, into: str, cards: tuple[str, ...], dry_run: bool) -> int:
-    """Move an item's cards into an existing document, with their source as evidence."""
+    """Move an item's cards into a document. Their source is kept as evidence."""
     inbox = session.base.inbox
     return _decide(session, [Merge(inbox.find(name), inbox.filed(into), cards or None)], dry_run)
 

@@ -23,9 +23,10 @@ if TYPE_CHECKING:
 @dry_run_option
 @with_session
 def command(session: Session, /, sources: tuple[str, ...], dry_run: bool, **given: str) -> int:
-    """Turn text, Markdown, HTML, Word and PDF files, and web pages, into drafts in the inbox.
+    """Turn files and web pages into drafts in the inbox.
 
-    '-' is standard input. A source that cannot be read is named, and the rest go on.
+    It reads text, Markdown, HTML, Word and PDF, and '-' is standard input.
+    A source that cannot be read is named, and the rest go on.
     """
     base = session.base
     most = base.settings.ingest.max_file_mb * MEGABYTE + 1

@@ -17,13 +17,18 @@ _ROWS = 10
 _FEW = 5
 
 
-@click.command("insights")
-@click.option("--days", type=int, default=30, metavar="N", help="How far back to look. 30.")
+@click.command("insights", epilog="Example: kbtui insights --days 90 --cards")
+@click.option(
+    "--days", type=int, default=30, metavar="N", help="How far back to look. By default, 30."
+)
 @click.option("--cards", "by_card", is_flag=True, help="List cards instead of documents.")
 @no_sync_option
 @with_session
 def command(session: Session, days: int, by_card: bool, no_sync: bool) -> int:
-    """Show which documents help, which questions go unanswered, and what to fix next."""
+    """Show what helps, what is missing and what to fix.
+
+    Documents come with their uses and acceptance, and unanswered questions are grouped as gaps.
+    """
     with session.progress() as on_progress:
         report = session.base.insights.report(days, sync=not no_sync, on_progress=on_progress)
     session.warn(*report.notes)

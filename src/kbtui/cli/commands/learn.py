@@ -13,11 +13,15 @@ if TYPE_CHECKING:
 _EFFECTS: dict[Effect, str] = {"created": "green", "merged": "cyan", "skipped": "dim"}
 
 
-@click.command("learn", epilog="A line is a JSON object: suggestion_id, question, text and user.")
+@click.command("learn", epilog="Example: kbtui learn accepted.jsonl")
 @click.argument("file", type=click.File("rb"), metavar="FILE.jsonl")
 @with_session
 def command(session: Session, file: BinaryIO) -> int:
-    """Learn from answers that were accepted in another tool. Each suggestion_id counts once."""
+    """Learn from answers accepted in another tool.
+
+    A line is a JSON object with suggestion_id, question, text and user, and optionally
+    accepted_at. Each suggestion_id counts once. '-' is standard input.
+    """
     with session.progress() as on_progress:
         report = session.base.learning.learn(file, on_progress)
     name = getattr(file, "name", "-")

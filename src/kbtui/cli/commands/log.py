@@ -16,7 +16,7 @@ _SHOWN = 50
 _STYLES = {"accepted": "green", "rejected": "red", "declined": "yellow", "empty": "yellow"}
 
 
-@click.command("log")
+@click.command("log", epilog="Example: kbtui log --since 2026-03-01 --json")
 @click.option("--since", type=Day(), help="From the start of this day.")
 @click.option(
     "-n",

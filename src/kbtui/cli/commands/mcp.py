@@ -5,12 +5,13 @@ from kbtui.cli.session import Session
 from kbtui.model.errors import UnavailableError
 
 
-@click.command("mcp")
+@click.command("mcp", epilog="Example, as an assistant's server command: kbtui --root ~/notes mcp")
 @with_session
 def command(session: Session) -> int:
-    """Serve the base to an assistant, by the Model Context Protocol on standard input and output.
+    """Serve the base to an assistant over MCP.
 
-    The assistant can search, read, ask, give feedback and propose. It cannot approve or edit.
+    The Model Context Protocol runs on standard input and output. The assistant can search, read,
+    ask, give feedback and propose. It cannot approve or edit.
     """
     if session.serve_mcp is None:
         raise UnavailableError("the MCP server is started by the `kbtui` program")

@@ -40,7 +40,9 @@ class Judging:
 
         id_, earlier = self._written
         text = earlier if id_ == answer.suggestion_id else _CITATION.sub("", answer.text)
-        dialog = Writing("The right answer", one_line(answer.question)[:200], text, "accept")
+        advice = "\nType to replace this, or move the cursor to edit it." * bool(text)
+        message = one_line(answer.question)[:200] + advice
+        dialog = Writing("The right answer", message, text, "accept", selected=True)
         await self._app.push_screen(dialog, written)
 
     async def _give(self, answer: Answer, verdict: Verdict, text: str) -> None:

@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from textual import on
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, VerticalScroll
@@ -101,6 +101,14 @@ class AskView(View):
             self._answer_pane.scroll_end(animate=False)
         else:
             self.notify(outcome.plain, markup=False)
+
+    def on_key(self, event: events.Key) -> None:
+        """A letter that is no command starts the next question, so its others give no verdicts."""
+        is_free = event.key not in self.active_bindings and not self._question.has_focus
+        if is_free and event.character and event.character.isalpha():
+            self.set_focus(self._question)
+            self._question.value = event.character
+            self._question.cursor_position = 1
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return self.answer is not None or action not in ("judge", "correct")

@@ -4,16 +4,18 @@ from typing import TYPE_CHECKING, ClassVar
 
 from textual import events, on
 from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Input, Static
 
 from kbtui.markup.explanation import plan_lines, rank_table
+from kbtui.markup.fuzzy import best_matches
+from kbtui.model.documents import FileSummary
 from kbtui.model.search import SearchResult, WhyNot
 from kbtui.model.terminal import one_line
 from kbtui.tui.dialogs.base import Dialog
-from kbtui.tui.dialogs.prompt import completing_from
-from kbtui.tui.widgets.completing_input import CompletingInput
+from kbtui.tui.widgets.completing_input import CompletingInput, Offer
 from kbtui.tui.widgets.labels import muted
 from kbtui.tui.widgets.rows import Rows
 
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
     from kbtui.tui.app import KbApp
 
 _CELL = 10
+# The search pane lists more hits than anyone reads.
+_RANKS_READ = 5
 _LEAST_ID_WIDTH = 18
 
 
@@ -37,14 +41,23 @@ class Explanation(Dialog[None]):
     }
     """
 
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+o", "open", show=False),
+        Binding("ctrl+t", "expect", show=False),
+    ]
+
     def __init__(self, app: "KbApp", result: SearchResult, missing: str = "") -> None:
-        super().__init__(f"Explain: {result.text}", "enter why not · ↑↓ scroll · esc close", True)
+        keys = "enter why not · ctrl+t add a test for it · ctrl+o open it · esc close"
+        super().__init__(f"Explain: {result.text}", keys, True)
         self._kb_app = app
         self._result = result
+        self._missing = missing
         self._job = app.jobs.new()
-        ids = [file.kb_id or file.path for file in app.indexing.files]
+        self._files = app.indexing.files
         self._name_box = CompletingInput(
-            completing_from(lambda: ids), missing, "a kb_id, card id or path"
+            lambda typed, _: [Offer(0, _id_of(file)) for file in self._files_like(typed)],
+            missing,
+            "a title, kb_id, card id or path",
         )
         self._verdict = Static(id="verdict")
         self._names, rows = rank_table(result)
@@ -83,15 +96,51 @@ class Explanation(Dialog[None]):
     @on(Input.Submitted)
     def _ask(self) -> None:
         self._name_box.close()
-        if name := self._name_box.input.value.strip():
+        if name := self._meant():
             search = self._kb_app.base.search
             self._job.run(lambda _: search.why_not(self._result, name), self._show)
         else:
             self._verdict.update(muted("Name a document to see where it was lost."))
 
+    async def action_open(self) -> None:
+        if file := self._named_file():
+            self.action_answer(None)
+            await self._kb_app.open_document(file.path)
+
+    def action_expect(self) -> None:
+        if file := self._named_file():
+            self._kb_app.library.searching.expect(self._result.text, _id_of(file), file.title)
+
+    def _files_like(self, typed: str) -> list[FileSummary]:
+        names = [f"{file.title} {_id_of(file)}" for file in self._files]
+        return [self._files[n] for n in best_matches(typed, names, 8)]
+
+    def _meant(self) -> str:
+        """Words that are no id and no path stand for the document that they fit best."""
+        box = self._name_box.input
+        name = box.value.strip()
+        is_exact = name in ("", self._missing, *map(_id_of, self._files)) or {*"#/."} & {*name}
+        if not is_exact and (files := self._files_like(name)):
+            with box.prevent(Input.Changed):
+                box.value = name = _id_of(files[0])
+        return name
+
+    def _named_file(self) -> FileSummary | None:
+        name = self._meant()
+        names = (name, name.rpartition("#")[0])
+        file = next((f for f in self._files if f.kb_id in names or f.path == name), None)
+        if file is None:
+            self._verdict.update(muted("Name a document of the base first."))
+        return file
+
     def _show(self, verdict: WhyNot) -> None:
-        style = "$text-warning" if verdict.lost_at else "$text-success"
+        is_missed = verdict.lost_at or (verdict.rank or 0) > _RANKS_READ
+        style = "$text-warning" if is_missed else "$text-success"
         self._verdict.update(Content.styled(one_line(verdict.message), style))
+
+
+def _id_of(file: FileSummary) -> str:
+    return file.kb_id or file.path
 
 
 def _rank_line(cells: list[str], width: int) -> Content:

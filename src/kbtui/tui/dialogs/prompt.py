@@ -35,7 +35,9 @@ class Prompt(Dialog[list[str]]):
     AUTO_FOCUS = "Input"
 
     def __init__(self, title: str, questions: Sequence[Question], message: str = "") -> None:
-        super().__init__(title, "enter next · ctrl+space suggest · esc cancel")
+        enter = "enter next" if len(questions) > 1 else "enter done"
+        offers = " · ↓ take a suggestion" * any(each.complete for each in questions)
+        super().__init__(title, f"{enter}{offers} · esc cancel")
         self._message = message
         self._questions = questions
         self._fields = [CompletingInput(q.complete, q.value, q.placeholder) for q in questions]

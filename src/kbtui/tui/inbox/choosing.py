@@ -28,6 +28,8 @@ class Choosing:
     picks: Mapping[str, Picks]
     in_hand: Picks | None
     decide: Callable[[list[Decision]], object]
+    #: Offered again for an item that nothing filed is like.
+    last_folder: str
 
     def approve(self, folder: str | None = None) -> None:
         """An item whose review has not arrived is approved as that will suggest."""
@@ -37,9 +39,12 @@ class Choosing:
         self.decide([replace(each, folder=folder or each.folder) for each in approvals])
 
     def approve_to(self) -> None:
-        hint = self.in_hand.destination if self.in_hand else ""
+        hint = self.in_hand.destination if self.in_hand else "."
+        hint = self.last_folder if hint == "." else hint
         question = Question("folder", "", hint, completing_from(self.app.base.inbox.folders))
-        prompt = Prompt(f"Approve {self._subject}", [question], "A new folder is created.")
+        prompt = Prompt(
+            f"Approve {self._subject}", [question], "A folder that does not exist is created."
+        )
         if self.keys:
             self.app.push_screen(
                 prompt, lambda typed: self.approve(typed[0] or hint) if typed else None

@@ -24,14 +24,14 @@ class _Row(NamedTuple):
 _MOST_PAIRS = 4
 _MOST_CONFLICTS = 12
 _MOST_WORDS = 160
-# Below this the cards are different texts, and colouring what differs would colour everything.
+# Below this the cards are different texts, and marking what differs would mark everything.
 _LEAST_WORDING = 0.35
 
 
 class Comparison(Pane[_Row]):
     HELP = (
         "The draft on the left and the chosen document on the right. ≠ marks nearly the same "
-        "statement with another number, date or negation. In cards worded alike, colour marks "
+        "statement with another number, date or negation. In cards worded alike, underlining marks "
         "what only one side says."
     )
 
@@ -40,7 +40,7 @@ class Comparison(Pane[_Row]):
         self._shown: Match | None = None
 
     def show_match(self, match: Match | None) -> None:
-        if match != self._shown:
+        if match != self._shown or not match:
             self._shown = match
             self.label(f"Draft │ {match.title}" if match else "Comparison")
             self.show(list(_rows(match)) if match else [], 0)
@@ -60,9 +60,12 @@ def _rows(match: Match) -> Iterator[_Row]:
 
 def _said(card: Card) -> str:
     lines = card.text[:4_000].splitlines(keepends=True)
-    return one_line(
-        readable("".join(line for line in lines if not is_labelled_line(line.rstrip())))
+    said = (
+        each
+        for each in lines
+        if not (is_labelled_line(each.rstrip()) or each.startswith("**Evidence:**"))
     )
+    return one_line(readable("".join(said)))
 
 
 def _word_diff(pair: CardPair) -> _Row:
@@ -73,8 +76,12 @@ def _word_diff(pair: CardPair) -> _Row:
     )
     found = changes(ours, theirs) if pair.wording >= _LEAST_WORDING else []
     return _Row(
-        _with_words_marked(ours, [(each.start, each.stop) for each in found], "$text-success"),
-        _with_words_marked(theirs, [(e.new_start, e.new_stop) for e in found], "$text-error"),
+        _with_words_marked(
+            ours, [(each.start, each.stop) for each in found], "underline $text-success"
+        ),
+        _with_words_marked(
+            theirs, [(e.new_start, e.new_stop) for e in found], "underline $text-error"
+        ),
         "text",
     )
 

@@ -183,7 +183,7 @@ def _quality(candidate: Candidate) -> Content:
     for name, most in QUALITY_POINTS.items():
         points = getattr(candidate.quality, name)
         full = round(points / 2)
-        meter = ("━" * full, "$primary"), ("━" * (most // 2 - full), "$foreground 12%")
+        meter = ("━" * full, "$primary"), ("─" * (most // 2 - full), "$foreground 12%")
         lines.append(
             Content.assemble(
                 muted(name).pad_right(12 - len(name)), f"{points:2.0f}/{most} ", *meter
@@ -219,8 +219,7 @@ class Suggested(Pane[tuple[Suggestion, bool]]):
         self.label(subtitle="; ".join(picks.review.notes) if picks else "", style="$text-warning")
         self.show(rows, cursor)
 
-    @staticmethod
-    def _line(row: tuple[Suggestion, bool], width: int) -> Content:
+    def _line(self, row: tuple[Suggestion, bool], width: int) -> Content:
         each, is_ticked = row
         name = each.field.rpartition(".")[2].replace("effective_", "valid ")
         value = "top of the tree" if (each.field, each.value) == (FOLDER, ".") else each.value
@@ -229,7 +228,7 @@ class Suggested(Pane[tuple[Suggestion, bool]]):
         )
         column = min(max(width // 2 - 2, 22), 26)
         head = head.pad_right(max(column - head.cell_length, 2))
-        if width < 70:
+        if not self.screen.has_class("-wide"):
             return head + muted(each.support)
         reasons = wrapped(muted(each.support), width - head.cell_length, 2)
         return head + Content("\n" + " " * head.cell_length).join(reasons)

@@ -10,7 +10,7 @@ from textual.containers import Container
 
 from kbtui.model.candidates import candidate_id_in
 from kbtui.model.documents import INBOX
-from kbtui.model.triage import Decision, QueueItem
+from kbtui.model.triage import Approve, Decision, QueueItem
 from kbtui.tui.inbox.choosing import Choosing
 from kbtui.tui.inbox.comparison import Comparison
 from kbtui.tui.inbox.deciding import Deciding, Outcome
@@ -67,6 +67,7 @@ class InboxView(View):
         self._decided: set[str] = set()
         self._back_to: str | None = None
         self._shown: str | None = None
+        self._last_folder = "."
         app = self.kb_app
         self._listing = app.jobs.new()
         self._reviewing = Reviewing(self.base, app.jobs.new(), self._review_arrived)
@@ -130,6 +131,7 @@ class InboxView(View):
         cursor, self._shown = None if key == self._shown else 0, key
         self.draft.empty = "Reading…" if item else ""
         self.nearest.empty = "No filed document is like it." if picks else ""
+        self.comparison.empty = "M merges it into a document that you pick." if picks else ""
         self.draft.show_draft(item, picks, cursor)
         self.suggested.show_picks(picks, cursor)
         self.nearest.show_matches(picks)
@@ -166,10 +168,15 @@ class InboxView(View):
         """The ticked items, else the one in hand, as they are at this moment."""
         ticked = [item.key for item, is_marked in self.queue.items if is_marked]
         keys = ticked or ([self.item.key] if self.item else [])
-        return Choosing(self.kb_app, keys, dict(self._reviewing.picks), self.picks, self._decide)
+        picks = dict(self._reviewing.picks)
+        return Choosing(self.kb_app, keys, picks, self.picks, self._decide, self._last_folder)
 
     def _decide(self, decisions: list[Decision]) -> None:
+        folders = (each.folder for each in decisions if isinstance(each, Approve) and each.folder)
+        self._last_folder = next(folders, self._last_folder)
         self._deciding.decide(decisions)
+        if len(decisions) > 1 and self._deciding.pending:
+            self._tell(f"deciding on {len(decisions):,} items…")
         self._show_queue()
 
     def _finished(self, outcome: Outcome) -> None:
@@ -233,12 +240,6 @@ class InboxView(View):
     def action_sort(self) -> None:
         self.kb_app.candidates.sort_by_next()
         self._tell(f"candidates are sorted by {self.kb_app.candidates.order}")
-
-    def action_zoom(self) -> None:
-        if self.maximized:
-            self.minimize()
-        elif self.focused:
-            self.maximize(self.focused, container=False)
 
     def action_stop(self) -> None:
         self._ingesting.cancel()

@@ -80,7 +80,7 @@ def _usage_line(usage: Usage, width: int) -> Content:
     good = 0 if rate is None else round(_METER * rate)
     meter = Content.assemble(
         ("━" * good, "$success"),
-        ("━" * (_METER - good), "$foreground 12%" if rate is None else "$error"),
+        ("─" * (_METER - good), "$foreground 12%" if rate is None else "$error"),
     )
     figures = Content.assemble(
         f"{usage.times_used:,}  ",

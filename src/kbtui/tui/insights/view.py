@@ -125,12 +125,6 @@ class InsightsView(View):
         self._period = (self._period + 1) % len(_PERIODS)
         self.action_reload()
 
-    def action_zoom(self) -> None:
-        if self.maximized:
-            self.minimize()
-        elif self.focused:
-            self.maximize(self.focused, container=False)
-
     @work
     async def action_draft(self) -> None:
         gap = self.gaps.current

@@ -27,6 +27,7 @@ _MOST_TEXT_LINES = 3
 
 
 class CardsPane(Vertical):
+    ALLOW_MAXIMIZE = True
     HELP: ClassVar[str] = (
         "The cards of the unsaved text, cut by the code that indexes them: id, lines, tokens sent "
         "to the model, claim type, the document's and the card's selectors merged, and whether "

@@ -31,6 +31,7 @@ _TAB_LABELS: dict[Tab, str] = {"fields": "Fields", "yaml": "YAML", "body": "Body
 class EditorPane(Vertical):
     """Only the tab on show can be edited, and each is filled from the text as it is shown."""
 
+    ALLOW_MAXIMIZE = True
     HELP: ClassVar[str] = (
         "The document. Each ## section of its body is a card. Saving changes only the bytes that "
         "you edited, and the `updated` date. Unsaved work is kept if you open another document, "
@@ -95,6 +96,15 @@ class EditorPane(Vertical):
         self._display(None)
         self.show_title("Editor", False, "")
         self.show_problems(())
+
+    def show_faulty(self, count: int) -> None:
+        """While no document is open, says how many in the base have errors."""
+        advice = (
+            f"\n\n{counted(count, 'document has', 'documents have')} errors, such as a missing "
+            "field. ctrl+g lists them, and offers to mend what it can."
+        )
+        if (hint := Content(_EMPTY + advice * bool(count))) != self._hint.content:
+            self._hint.update(hint)
 
     def show_title(self, path: str, is_dirty: bool, trouble: str) -> None:
         title = Content.assemble(

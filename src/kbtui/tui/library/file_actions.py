@@ -118,6 +118,9 @@ class FileActions:
     async def fix(self) -> None:
         await self._carry_out(await self._in_thread(self._edits.fix), ask=True)
 
+    async def adopt(self) -> None:
+        await self._carry_out(await self._in_thread(self._view.base.inbox.adopt), ask=True)
+
     async def _carry_out(self, changes: ChangeSet, ask: bool) -> bool:
         refusals = [f"{each.path}: {each.message}" for each in changes.refused[:_REFUSALS_LISTED]]
         if len(changes.refused) > _REFUSALS_LISTED:
@@ -130,11 +133,9 @@ class FileActions:
         if ask or refusals:
             options = (Option("y", f"Change {files}", "yes"), Option("n", "Cancel", "no"))
             message = "\n".join(f"Left as it is: {refusal}" for refusal in refusals)
+            title = changes.label[:1].upper() + changes.label[1:]
             diff = UnifiedDiff(await self._in_thread(changes.diff))
-            if (
-                await self._app.push_screen_wait(Choice(changes.label, message, options, diff))
-                != "yes"
-            ):
+            if await self._app.push_screen_wait(Choice(title, message, options, diff)) != "yes":
                 return False
         if not await self._app.apply_in_background(changes):
             return False

@@ -1,6 +1,7 @@
 """The pickers that jump to a place in the base."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from textual.content import Content
@@ -16,6 +17,22 @@ from kbtui.tui.widgets.rows import spread
 if TYPE_CHECKING:
     from kbtui.tui.library.view import LibraryView
 
+_REMEDIES = (
+    ("adopt", ("missing-field", "no-frontmatter"), "Add the missing fields to {}"),
+    ("fix", ("date-format", "duplicate-id"), "Rewrite dates and free duplicate ids in {}"),
+)
+
+
+@dataclass(frozen=True)
+class _Remedy:
+    """One of `FileActions`, which settles many problems at once."""
+
+    action: str
+    label: str
+
+    def __str__(self) -> str:
+        return f"{self.label}. You see the diff first, and no other byte changes."
+
 
 async def jump_to_document(view: "LibraryView") -> None:
     picker = _document_picker(view.kb_app.indexing.files, view.base.layout)
@@ -25,8 +42,11 @@ async def jump_to_document(view: "LibraryView") -> None:
 
 async def jump_to_problem(view: "LibraryView") -> None:
     problems = await view.kb_app.jobs.wait_for(view.base.index.problems)
-    if problem := await view.app.push_screen_wait(_problem_picker(problems, view.base.layout)):
-        view.open_document(problem.path, problem.line, problem.field)
+    chosen = await view.app.push_screen_wait(_problem_picker(problems, view.base.layout))
+    if isinstance(chosen, _Remedy):
+        view.action_change(chosen.action)
+    elif chosen:
+        view.open_document(chosen.path, chosen.line, chosen.field)
 
 
 def _document_picker(files: Sequence[FileSummary], layout: Layout) -> Picker[FileSummary]:
@@ -42,20 +62,29 @@ def _document_picker(files: Sequence[FileSummary], layout: Layout) -> Picker[Fil
     )
 
 
-def _problem_picker(problems: Sequence[Problem], layout: Layout) -> Picker[Problem]:
-    def draw(problem: Problem, width: int) -> Content:
+def _problem_picker(problems: Sequence[Problem], layout: Layout) -> Picker[Problem | _Remedy]:
+    def draw(problem: Problem | _Remedy, width: int) -> Content:
+        if isinstance(problem, _Remedy):
+            return Content.styled(f"▸ {problem.label}…", "bold $text-primary")
         room = min(width // 3, 44)
         place = _end_of(f"{layout.tree_path_of(problem.path)}:{problem.line}", room)
         return Content.assemble(muted(place).truncate(room, pad=True), " ", problem_text(problem))
 
-    def name(problem: Problem) -> str:
+    def name(problem: Problem | _Remedy) -> str:
+        if isinstance(problem, _Remedy):
+            return f"{problem.label} {problem.action}"
         return f"{problem} {problem.severity} {problem.code}"
 
     errors_first = sorted(problems, key=lambda problem: not problem.is_error)
     empty = "Nothing matches." if problems else "No problems. esc goes back."
-    return Picker(
-        f"{counted(len(problems), 'problem')} in saved files", errors_first, name, draw, empty, str
-    )
+    title = f"{counted(len(problems), 'problem')} in saved files"
+    return Picker(title, [*_remedies(problems), *errors_first], name, draw, empty, str)
+
+
+def _remedies(problems: Sequence[Problem]) -> Iterator[_Remedy]:
+    for action, codes, label in _REMEDIES:
+        if paths := {each.path for each in problems if each.code in codes}:
+            yield _Remedy(action, label.format(counted(len(paths), "file")))
 
 
 def _end_of(text: str, room: int) -> str:

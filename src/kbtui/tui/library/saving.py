@@ -114,9 +114,7 @@ class Saving:
     def _saved(self, buffer: Buffer) -> None:
         self._workspace.put(buffer)
         self._view.show_current()
-        indexing = self._app.indexing
-        indexing.first = next((f.kb_id for f in indexing.files if f.path == buffer.path), None)
-        indexing.sync()
+        self._app.indexing.saved(buffer.path)
 
     async def _resolve(self, buffer: Buffer, theirs: TextFile) -> bool:
         from kbtui.markup.merge import mark_differences

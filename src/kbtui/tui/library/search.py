@@ -18,6 +18,7 @@ from kbtui.tui.widgets.completing_input import Completer, CompletingInput
 from kbtui.tui.widgets.labels import highlighted
 from kbtui.tui.widgets.rows import Rows
 
+_ROOMY = 106
 _PLACEHOLDER = "ctrl+f, then ask in your own words; key:value narrows"
 
 
@@ -31,6 +32,7 @@ class ShownHit:
 
 
 class SearchPane(Vertical):
+    ALLOW_MAXIMIZE = True
     HELP: ClassVar[str] = (
         "Searches the saved documents as you type, by keyword and by meaning. Up and down choose "
         "a card, and enter opens it at its line. A score near 1 is a close match, and one under "
@@ -144,10 +146,12 @@ def _hit_line(shown: ShownHit, width: int) -> Content:
     hit = shown.hit
     flags = "".join(f"{flag.replace('_', ' ')} " for flag in hit.flags)
     heading = Content.assemble((flags, "$text-warning"), highlighted(*shown.heading, ""))
-    room = max(width * 2 // 5, min(width - 6, 56))
+    # Where a column of excerpts would have no room, each follows its heading.
+    is_roomy = width >= _ROOMY
+    room = max(width * 2 // 5, 56) if is_roomy else width - 6
     return Content.assemble(
         (f"{hit.score:.2f}  ", "$text-primary"),
-        heading.truncate(room, ellipsis=True, pad=True),
+        heading.truncate(room, ellipsis=True, pad=is_roomy),
         "  ",
         highlighted(*shown.excerpt, "$foreground-muted"),
     )

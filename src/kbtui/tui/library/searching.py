@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _HITS = 20
 _EXCERPT_LENGTH = 200
 _LEAD_IN = 24
+_MARKS = re.compile(r"(?m)^#{1,6} |^```\w*|`")
 _FILTER_BEING_TYPED = re.compile(r'([\w.-]+)(?::|!=)(?:(?:"[^"]*"|[^\s",])*,)*("[^"]*|[^\s",]*)$')
 
 
@@ -42,14 +43,13 @@ class Searching:
         self._shown: tuple[str, Mode, bool] | None = None
         #: The result on show, until it is logged.
         self._unlogged: SearchResult | None = None
-        self._when_shown: Callable[[Hit], object] | None = None
 
     def search(self) -> None:
         pane = self.pane
         asked = pane.text, pane.mode, pane.include_all
         if not pane.text:
             self._job.cancel()
-            self._shown = self._when_shown = None
+            self._shown = None
             pane.show((), "", "")
             return
         self._job.run(
@@ -58,31 +58,49 @@ class Searching:
             lambda message: self._show_failure(asked, message),
         )
 
-    def with_hit(self, act: Callable[[Hit], object]) -> None:
-        """Acts on the chosen hit of the question as it stands, waiting for its hits if need be."""
+    def with_hit(self, act: Callable[[str, Hit], object]) -> None:
+        """Acts on the question as it stands and its chosen hit, finding that first if need be."""
         pane = self.pane
-        self._when_shown = None
-        if pane.text and self._shown != (pane.text, pane.mode, pane.include_all):
-            self._when_shown = act
+        asked = pane.text, pane.mode, pane.include_all
+        if pane.text and self._shown != asked:
+            self._app.run_worker(self._with_first_hit(asked, act))
         elif pane.current:
-            preferences.remember_search(self._base.layout, pane.text)
-            # Only acting on a hit tells a finished question from a half-typed one.
-            if self._unlogged:
-                self._base.journal.channel = "app"
-                self._base.journal.record_search(self._unlogged, pane.text, opened=True)
-                self._unlogged = None
-            act(pane.current)
+            self._note(pane.text)
+            act(pane.text, pane.current)
 
-    def add_test_query(self, hit: Hit) -> None:
+    async def _with_first_hit(
+        self, asked: tuple[str, Mode, bool], act: Callable[[str, Hit], object]
+    ) -> None:
+        """Keys typed ahead wait for it, as they may replace the question."""
         try:
-            changes = self._base.edits.add_test_query(self.pane.text, hit.card.doc_id)
+            found = await self._app.jobs.wait_for(lambda: self._find(*asked))
+        except (KbError, OSError):
+            return  # The pane's own search shows why.
+        if asked[0] == self.pane.text:
+            self._show(asked, found)
+        if found.hits:
+            self._note(asked[0])
+            act(asked[0], found.hits[0].hit)
+
+    def _note(self, text: str) -> None:
+        """Only acting on a hit tells a finished question from a half-typed one."""
+        preferences.remember_search(self._base.layout, text)
+        if self._unlogged and self._shown and self._shown[0] == text:
+            self._base.journal.channel = "app"
+            self._base.journal.record_search(self._unlogged, text, opened=True)
+            self._unlogged = None
+
+    def expect(self, text: str, kb_id: str, title: str) -> None:
+        """Adds a test query."""
+        try:
+            changes = self._base.edits.add_test_query(text, kb_id)
         except KbError as error:
             self._app.notify(str(error), severity="error")
             return
         if not changes.changes:
             self._app.notify("That is a test query already.")
         elif self._app.apply(changes):
-            self._app.notify(f"It now expects {hit.card.doc_id}.", title="Added a test query")
+            self._app.notify(f"It expects “{title}”.", title="Added a test query")
 
     async def offer_history(self) -> None:
         from kbtui.tui.dialogs.picker import Picker
@@ -123,7 +141,7 @@ class Searching:
     def _shown_hit(self, result: SearchResult, hit: Hit) -> ShownHit:
         matches = self._base.search.matches
         heading = one_line(" › ".join(dict.fromkeys((hit.card.doc_title, hit.card.title))))
-        text = one_line(readable_text(hit.card.text))
+        text = one_line(_MARKS.sub("", readable_text(hit.card.text)))
         first = next((start for start, _ in matches(result, text)), 0)
         if first > _LEAD_IN:
             text = "…" + text[text.find(" ", first - _LEAD_IN, first) + 1 or first :]
@@ -143,11 +161,9 @@ class Searching:
         if asked != self._shown or self._unlogged:
             self._unlogged = result
         self._shown = asked
-        if self._when_shown:
-            self.with_hit(self._when_shown)
 
     def _show_failure(self, asked: tuple[str, Mode, bool], message: str) -> None:
-        self._shown, self._when_shown = asked, None
+        self._shown = asked
         self.pane.show((), "", one_line(message))
 
     def _complete(self, typed: str, insisting: bool) -> list[Offer]:

@@ -26,6 +26,7 @@ _EMPTY = "No documents yet. ctrl+n starts one."
 
 
 class TreePane(Vertical):
+    ALLOW_MAXIMIZE = True
     HELP: ClassVar[str] = (
         "Every document, with its status. ● marks unsaved work, ✗ an error and ! a warning. "
         "Enter opens a document or a folder, and left and right fold.\n\n"

@@ -37,9 +37,13 @@ class LibraryView(View):
             "ctrl+g", "problems", "Problems", id="problems", tooltip="List the base's problems"
         ),
         Binding("escape", "back", "Back to the editor or the tree", id="back", show=False),
+        Binding(
+            "alt+z", "zoom", "Fill the screen with this pane, or go back", id="zoom", show=False
+        ),
         Binding("alt+s", "save_all", "Save every document", id="save_all", show=False),
         Binding("alt+r", "revert", "Discard this document's edits", id="revert", show=False),
         Binding("alt+x", "change('fix')", "Fix what needs no judgement", id="fix", show=False),
+        Binding("alt+a", "change('adopt')", "Adopt: add missing fields", id="adopt", show=False),
     ]
 
     def __init__(self) -> None:
@@ -63,8 +67,10 @@ class LibraryView(View):
         restored = self._workspace.restore()
         if restored:
             self.notify("\n".join(restored), title="Unsaved work is back", timeout=10)
-        if first := self.kb_app.first_document or next(iter(restored), None):
+        if first := self.kb_app.first_document:
             self.open_document(first)
+        elif buffer := next(iter(self._workspace.dirty.values()), None):
+            self.open_document(buffer.path, buffer.first_edited_line)
 
     def open_document(
         self,
@@ -131,6 +137,7 @@ class LibraryView(View):
             reason, can_open = f"Line {error.line}: {error.message}.", False
         if can_open and (any_size or buffer.is_dirty or len(buffer.text) <= COMFORTABLE_LENGTH):
             self._workspace.current = buffer
+            self.kb_app.indexing.opened(path)
             self.editor.load(buffer.text)
             self._show(buffer)
             return True
@@ -151,6 +158,7 @@ class LibraryView(View):
 
     def _index_changed(self) -> None:
         self.tree_pane.show(self.kb_app.indexing.files)
+        self.editor.show_faulty(sum(bool(file.errors) for file in self.kb_app.indexing.files))
         self.take_in_changes()
         self._previewing.index_changed()
         self.searching.search()
@@ -200,7 +208,7 @@ class LibraryView(View):
     @on(SearchPane.Chosen)
     def _hit_chosen(self) -> None:
         self.searching.with_hit(
-            lambda hit: self.open_document(hit.card.file_path, hit.card.line_start)
+            lambda _, hit: self.open_document(hit.card.file_path, hit.card.line_start)
         )
 
     def action_save(self) -> None:
@@ -239,7 +247,9 @@ class LibraryView(View):
         await self.searching.offer_history()
 
     def action_add_test_query(self) -> None:
-        self.searching.with_hit(self.searching.add_test_query)
+        self.searching.with_hit(
+            lambda text, hit: self.searching.expect(text, hit.card.doc_id, hit.card.doc_title)
+        )
 
     def action_change(self, name: str) -> None:
         from kbtui.tui.library.file_actions import FileActions

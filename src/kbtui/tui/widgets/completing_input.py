@@ -94,7 +94,8 @@ class CompletingInput(Widget):
     def _choose(self, is_choosing: bool) -> None:
         self._is_choosing = is_choosing
         if self._offers is not None:
-            self._offers.set_class(is_choosing, "-choosing")
+            self._offers.shows_cursor = is_choosing
+            self._offers.refresh()
 
     def _handles(self, key: str) -> bool:
         offers = self._offers

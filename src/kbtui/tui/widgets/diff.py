@@ -19,17 +19,19 @@ _CONTEXT_LINES = 2
 _GAP = ("⋯", "⋯", False)
 
 
-class UnifiedDiff(Rows[str]):
+class UnifiedDiff(Rows[str], can_focus=False):
     def __init__(self, diff: str) -> None:
         super().__init__(_diff_line)
+        self.shows_cursor = False
         self.items = as_lf(diff).split("\n")[:-1]
 
 
-class SideBySide(Rows[tuple[str, str, bool]]):
+class SideBySide(Rows[tuple[str, str, bool]], can_focus=False):
     """Only the lines that differ, with a little around them."""
 
     def __init__(self, titles: tuple[str, str], left: str, right: str) -> None:
         super().__init__(_pair_lines, tall=True)
+        self.shows_cursor = False
         self.items = [(*titles, False), *_pairs(as_lf(left).split("\n"), as_lf(right).split("\n"))]
 
 

@@ -64,6 +64,7 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
         self.items: Sequence[Item] = ()
         self.cursor = 0
         self.empty = empty
+        self.shows_cursor = True
         self._draw_item = draw
         self._is_tall = tall
         self._drawn: dict[int, list[Content]] = {}
@@ -137,7 +138,7 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
         else:
             index = self._index_at(y)
             line = self._lines_of(index)[y - self._starts[index]]
-            is_current = index == self.cursor and bool(line)
+            is_current = self.shows_cursor and index == self.cursor and bool(line)
             line = (_MARKER if is_current else _NO_MARKER) + line
             style = self.get_visual_style("rows--cursor") if is_current else style
         key = (line.plain, tuple(line.spans), width, style)

@@ -4,6 +4,7 @@ import re
 from typing import ClassVar, Literal
 
 from rich.text import Text
+from textual.binding import Binding, BindingType
 from textual.widgets import TextArea
 
 from kbtui.model.terminal import printable
@@ -34,6 +35,10 @@ class TextEditor(TextArea):
     COMPONENT_CLASSES: ClassVar[set[str]] = {
         f"text-editor--{part}" for part in ("heading", "muted", "strong", "key", "code")
     }
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+home", "go_to_end(False)", show=False),
+        Binding("ctrl+end", "go_to_end(True)", show=False),
+    ]
 
     def __init__(self, syntax: Literal["markdown", "yaml"], id: str | None = None) -> None:
         super().__init__(id=id, show_line_numbers=True, compact=True)
@@ -77,6 +82,9 @@ class TextEditor(TextArea):
         """`line` is counted as in the gutter."""
         self.move_cursor(self.clamp_visitable((max(line - self.line_number_start, 0), 0)))
         self.call_after_refresh(self._bring_cursor_up)
+
+    def action_go_to_end(self, is_last: bool) -> None:
+        self.move_cursor(self.document.end if is_last else (0, 0))
 
     def get_line(self, line_index: int) -> Text:
         plain = printable(self.document.get_line(line_index).translate(self._real_characters))
