@@ -10,7 +10,7 @@ from tests.builders import CHECKOUT
 
 GUIDE = (CHECKOUT / "docs/plugins.md").read_text(encoding="utf-8")
 FAULTY = """
-from kbtui.model.ingest import Suggestion
+from kbtui import Suggestion
 
 class Raises:
     suffixes = (".odd",)

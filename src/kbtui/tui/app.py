@@ -1,5 +1,6 @@
 """The app: the services that views share, and the keys that work everywhere."""
 
+import asyncio
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ClassVar, cast
@@ -82,6 +83,11 @@ class KbApp(App[None]):
     def is_at_rest(self) -> bool:
         """Whether no key or background work is still to have its effect."""
         return self.jobs.are_idle and self._key_queue.is_empty and self.indexing.has_listed
+
+    def on_load(self) -> None:
+        # From Python 3.12 Textual starts tasks eagerly, and a view's inputs would then mount
+        # before the view is on the stack.
+        asyncio.get_running_loop().set_task_factory(None)
 
     def on_mount(self) -> None:
         self.run_worker(self._key_queue.serve(), group="keys")

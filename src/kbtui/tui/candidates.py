@@ -1,11 +1,15 @@
 """The candidates that wait for a curator, as last read from the journal."""
 
+from typing import TYPE_CHECKING
+
 from textual.dom import DOMNode
 from textual.signal import Signal
 
 from kbtui.api.base import KnowledgeBase
-from kbtui.model.candidates import Candidate
 from kbtui.tui.jobs import Job
+
+if TYPE_CHECKING:
+    from kbtui.model.candidates import Candidate
 
 _ORDERS = ("quality", "acceptances", "novelty", "users", "recency")
 
@@ -32,7 +36,7 @@ class PendingCandidates:
         self.order = _ORDERS[(_ORDERS.index(self.order) + 1) % len(_ORDERS)]
         self.read()
 
-    def _take(self, items: list[Candidate], trouble: str = "") -> None:
+    def _take(self, items: list["Candidate"], trouble: str = "") -> None:
         for note in self._base.take_notes():
             self._app.app.notify(note, severity="warning")
         if trouble and trouble != self.trouble:
@@ -43,6 +47,6 @@ class PendingCandidates:
             self.changed.publish(None)
 
 
-def _versions(candidates: list[Candidate]) -> list[object]:
+def _versions(candidates: list["Candidate"]) -> list[object]:
     """Recency fades by the second, so two readings are never equal."""
     return [(each.id, each.updated_at, each.quality_score) for each in candidates]

@@ -11,7 +11,6 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.message import Message
 
-from kbtui.markup.card_fields import readable_text
 from kbtui.model.buffers import CardPreview, DocumentPreview, QueryImpact, SimilarCard
 from kbtui.model.documents import Card
 from kbtui.model.problems import Problem
@@ -157,6 +156,8 @@ def _card_lines(preview: CardPreview, width: int) -> list[Content]:
 @lru_cache(maxsize=1024)
 def _wrapped_lines(selectors: str, text: str, width: int) -> tuple[Content, ...]:
     """Remembered, since one keystroke moves every later card but changes none of them."""
+    from kbtui.markup.card_fields import readable_text
+
     excerpt = one_line(readable_text(text[:2000]))
     parts = (
         wrapped(muted(selectors), width, 3),

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from kbtui.markup.card_fields import readable_text
 from kbtui.model.errors import KbError
 from kbtui.model.search import Hit, Mode, SearchResult
 from kbtui.model.terminal import one_line
@@ -139,6 +138,8 @@ class Searching:
         return _Found(result, [self._shown_hit(result, hit) for hit in result.hits], milliseconds)
 
     def _shown_hit(self, result: SearchResult, hit: Hit) -> ShownHit:
+        from kbtui.markup.card_fields import readable_text
+
         matches = self._base.search.matches
         heading = one_line(" › ".join(dict.fromkeys((hit.card.doc_title, hit.card.title))))
         text = one_line(_MARKS.sub("", readable_text(hit.card.text)))
