@@ -112,3 +112,23 @@ def test_a_containers_quota_limits_the_cores(tmp_path, monkeypatch, files, most)
     monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64), raising=False)
     write_files(tmp_path, files)
     assert usable_cores(tmp_path) == most
+
+
+def test_the_trial_index_follows_saves_without_being_copied_again(make_base, root, monkeypatch):
+    cases = "- {query: how polar birds keep warm, expected_kb_ids: [a], k: 1}\n"
+    write_files(root, {"eval/test_queries.yaml": cases})
+    base = make_base({"a.md": document("a", "Penguins huddle."), "b.md": document("b", TWO_CARDS)})
+    base.index.sync()
+
+    def fixes(path, old, new):
+        buffer = base.buffers.open(f"knowledge/{path}")
+        impacts = base.preview.impact(buffer.with_text(buffer.text.replace(old, new)))
+        return [impact.is_fixed for impact in impacts]
+
+    assert fixes("b.md", "Steep the leaves", "Polar birds keep warm by huddling") == [False]
+    monkeypatch.setattr(base._core.store, "copy_to", lambda _: pytest.fail("it was copied"))
+    better = "How polar birds keep warm: they huddle"
+    assert fixes("a.md", "Penguins huddle", better) == []
+    write_files(root, {"knowledge/c.md": document("c", "Birds keep warm with feathers.")})
+    base.index.sync()
+    assert fixes("a.md", "Penguins huddle", better) == [True]
