@@ -129,9 +129,7 @@ def scale(cards: int, work: Path, setups: dict[str, dict], servers: dict[str, Se
             base._core.store.passages.clear()
         seconds = timed(base._core.indexer.vectors.fill_from_cache)
         taken = cards - base._core.indexer.vectors.waiting_count()
-    print(
-        f"\nA fresh clone took {taken:,} cards' vectors from Chroma, {taken / seconds:,.0f} a second."
-    )
+    print(f"\nA clone took {taken:,} cards' vectors from Chroma, {taken / seconds:,.0f} a second.")
 
 
 def failover(work: Path) -> None:
@@ -175,7 +173,8 @@ def failover(work: Path) -> None:
             )
             slowest = max(each[2] for each in after + anew)
             print(
-                f"Killed {role}: {same} of {len(before)} searches answered by OpenSearch with the same hits, in an open client and a new one; the slowest took {slowest:.2f} s.",
+                f"Killed {role}: {same} of {len(before)} searches answered by OpenSearch with "
+                f"the same hits, in an open client and a new one; the slowest took {slowest:.2f} s.",
                 flush=True,
             )
             victim.start().wait()

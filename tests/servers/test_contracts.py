@@ -1,4 +1,4 @@
-"""The ports' contracts, with the servers as adapters. The checkout's own index may not answer."""
+"""The ports' contracts on the servers. The checkout's own search may not stand in for them."""
 
 import random
 
@@ -28,8 +28,8 @@ def vector_core(make_base, chroma, monkeypatch):
     base = make_base(FILES, {"chroma.url": chroma.url})
     assert [each.outcome for each in base.servers.publish()] == ["published"]
     monkeypatch.setattr(SqliteVectors, "nearest", _refuse)
-    monkeypatch.setattr("kbtui.sharing.indexes.SharedVectors._here", _refuse)
-    return base._core
+    yield base._core
+    assert base._core.shared.readers["chroma"].trouble is None
 
 
 def _refuse(*arguments):

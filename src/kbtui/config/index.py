@@ -13,8 +13,9 @@ class EmbeddingSettings:
     model: str = DEFAULT_MODEL
     #: By default ONNX runs the default model, and sentence-transformers any other.
     engine: Literal["onnx", "sentence-transformers"] | None = None
-    #: By default, the model's own prompts.
+    #: Put before each query. By default, the model's own prompt.
     query_prefix: str | None = None
+    #: Put before each passage. By default, the model's own prompt.
     passage_prefix: str | None = None
     #: For sentence-transformers: `cpu`, `cuda`, `mps`. By default, a GPU where there is one.
     device: str | None = None
@@ -38,6 +39,7 @@ class EmbeddingSettings:
 
 @dataclass(frozen=True)
 class IndexSettings:
+    #: The Chroma collection's name, and on OpenSearch the index's.
     collection: str = "kbtui"
     #: `auto` scores every vector, but in a large base only those that a rough pass has picked.
     vector_search: Literal["auto", "exact", "chroma"] = "auto"

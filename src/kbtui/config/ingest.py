@@ -12,11 +12,15 @@ class PdfMarkdownSettings:
 
 @dataclass(frozen=True)
 class IngestSettings:
+    #: A larger file or download is refused.
     max_file_mb: int = 50
     #: For the text of one source, and for the markup of an HTML or Word file.
     max_text_mb: int = 10
+    #: A longer PDF is refused.
     max_pdf_pages: int = 2_000
+    #: For one download.
     url_timeout_seconds: float = 30.0
+    #: How many redirects a download follows.
     url_max_redirects: int = 5
     #: A section with more words than this is split by topic.
     max_card_words: int = 350

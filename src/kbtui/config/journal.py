@@ -16,6 +16,7 @@ class JournalSettings:
     keep_days: int = 0
     #: Whether a copy is kept in the user's data folder.
     backup: bool = True
+    #: Whose part of the journal is used.
     org: str = "default"
     #: By default git's user, else the login name.
     user: str = ""

@@ -18,9 +18,13 @@ from kbtui.model.schema import (
 
 @dataclass(frozen=True)
 class SelectorSettings:
+    #: How its values are tidied.
     style: SelectorStyle = "text"
+    #: Whether it holds a list.
     many: bool = False
+    #: Other names for the key.
     aliases: tuple[str, ...] = ()
+    #: The selector that gains the two ends of a `pair`.
     implies: str | None = None
 
 
@@ -28,8 +32,11 @@ class SelectorSettings:
 class SchemaSettings:
     #: Replaces the list of required fields. A group's name stands for its required keys.
     required: tuple[str, ...] | None = None
+    #: The choices for `type`. By default, any.
     types: tuple[str, ...] = ()
+    #: The top folders that documents are filed in. By default, any.
     categories: tuple[str, ...] = ()
+    #: The choices for a card's claim type.
     claim_types: tuple[str, ...] = CLAIM_TYPES
     #: A field's kind, or the list of its choices.
     fields: Mapping[str, Literal["text", "date", "list", "url"] | tuple[str, ...]] = field(

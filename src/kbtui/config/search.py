@@ -40,7 +40,9 @@ def _check_range(settings: object, name: str, least: float, most: float) -> None
 class ChunkingSettings:
     #: `legacy` ignores headings and cuts windows of `size` characters, for comparison.
     strategy: Literal["cards", "legacy"] = "cards"
+    #: The characters in a `legacy` window.
     size: int = 800
+    #: The characters that it shares with the one before.
     overlap: int = 100
 
     def __post_init__(self) -> None:
@@ -54,6 +56,7 @@ class ChunkingSettings:
 
 @dataclass(frozen=True)
 class TwoStageSettings:
+    #: Off, all cards are searched at once.
     enabled: bool = True
     #: How many documents the first stage hands to the second.
     parents: int = 100
@@ -64,7 +67,9 @@ class TwoStageSettings:
 
 @dataclass(frozen=True)
 class RerankSettings:
+    #: Whether a cross-encoder reorders the best cards. It needs the extra `models`.
     enabled: bool = False
+    #: A name on huggingface.co, or a folder.
     model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     #: How many of the best cards it reads.
     depth: int = 20
@@ -83,6 +88,7 @@ class RetrievalSettings:
     feedback: int = 5
     #: How many cards on either side of a top hit are lifted with it.
     neighbours: int = 0
+    #: Whether a word that no card holds is corrected to a near one.
     typos: bool = True
     #: Each key and its values are names for one thing.
     aliases: Mapping[str, tuple[str, ...]] = field(default_factory=FLIGHT_ALIASES.copy)
@@ -119,10 +125,13 @@ class AnswerSettings:
 class GeneratorSettings:
     #: The base of an OpenAI-compatible API. Without one, answers are quoted.
     url: str = ""
+    #: The model's name at that endpoint.
     model: str = ""
     #: Seconds for one attempt.
     timeout: float = 60.0
+    #: Further attempts after a time-out or a passing fault.
     retries: int = 2
+    #: The longest reply that is asked for.
     max_tokens: int = 300
     #: Whether cards with `license.reuse: restricted` may go to a remote endpoint.
     allow_restricted: bool = False

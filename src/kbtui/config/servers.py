@@ -37,7 +37,9 @@ def is_loopback(url: str) -> bool:
 class OpenSearchSettings:
     #: One node, or a list of them: each is tried when another does not answer.
     url: tuple[str, ...] = ()
+    #: Primary shards. A change fills a new index.
     shards: int = 1
+    #: Copies of each shard on other nodes. A change fills a new index.
     replicas: int = 0
 
     def __post_init__(self) -> None:
@@ -51,8 +53,11 @@ class OpenSearchSettings:
 
 @dataclass(frozen=True)
 class ChromaSettings:
+    #: A Chroma server, in place of the folder `.kbtui/index/chroma`.
     url: str = ""
+    #: It must exist on the server.
     tenant: str = "default_tenant"
+    #: It must exist on the server, in that tenant.
     database: str = "default_database"
 
     def __post_init__(self) -> None:

@@ -69,7 +69,10 @@ class SharedIndex(Protocol):
     def activate(self, edition: str) -> None:
         """Gives it the base's own name, by which other tools find it."""
 
-    def drop_all_but(self, edition: str | None) -> None: ...
+    def others(self, edition: str | None) -> list[str]:
+        """The names of all editions but this one."""
+
+    def drop(self, name: str) -> None: ...
 
 
 class ServedKeywords(Protocol):

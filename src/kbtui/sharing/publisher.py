@@ -13,7 +13,7 @@ from kbtui.model.journal import utc_now
 from kbtui.model.progress import Meter, OnProgress
 from kbtui.model.servers import Publication
 from kbtui.model.terminal import counted
-from kbtui.ports.sharing import SharedIndex
+from kbtui.ports.sharing import Shape, SharedIndex
 from kbtui.sharing import catalogue
 from kbtui.sharing.catalogue import PART, Catalogue, DamagedError, Format, Head
 from kbtui.sharing.lease import Lease
@@ -54,9 +54,7 @@ class Publisher:
         """The outcome, where this checkout may not write or need not."""
         objection = "" if force else self._objection(head)
         if head and not full and self._holds_all(head):
-            # A later commit is recorded even so, or one between the two could still publish.
-            is_recorded = head.commit == self.standing.commit and not force
-            if objection or (is_recorded and head.shape == self._shape(head)):
+            if objection or (not force and self._is_settled(head)):
                 return Publication(self.index.name, "current", f"{self.index.name} is current")
         if objection:
             said = f"this checkout did not publish to {self.index.name}: {objection}"
@@ -72,7 +70,13 @@ class Publisher:
         is_same = (head.format, head.parts) == (self.format, self.own.digests)
         return is_same and self.index.count(head.edition) == self._rows
 
-    def _shape(self, head: Head | None) -> dict[str, object]:
+    def _is_settled(self, head: Head) -> bool:
+        """A later commit with the same cards is recorded too, or one between could publish."""
+        if head.commit != self.standing.commit or self.index.others(head.edition):
+            return False
+        return head.shape == self._shape(head)
+
+    def _shape(self, head: Head | None) -> Shape:
         former = head.shape if head and head.format == self.format else None
         return self.index.shape(sorted(self.own.versions), former)
 
@@ -95,12 +99,13 @@ class Publisher:
         self._fill(head, sorted(self.own.versions), renew)
         if (found := self.index.count(head.edition)) != self._rows:
             raise DamagedError(f"it kept {found or 0:,} of {self._rows:,} rows")
-        self._commit(replace(head, rows=self._rows), self.own, renew)
+        renew()
         self.index.activate(head.edition)
+        self._commit(replace(head, rows=self._rows), self.own, renew)
         if old:
             time.sleep(catalogue.HEAD_SECONDS)
             renew()
-            self.index.drop_all_but(head.edition)
+            self._drop_others(head)
         return self._published(len(self.own.versions), 0)
 
     def _amend(self, old: Head, head: Head, renew: Callable[[], None]) -> Publication | None:
@@ -148,11 +153,15 @@ class Publisher:
         shelf = self.index.shelf
         if head and self.index.count(head.edition) is not None:
             self.index.activate(head.edition)
-        self.index.drop_all_but(head.edition if head else None)
+        self._drop_others(head)
         needed = {PART + name for name in (head.parts if head else ())}
         shelf.delete(
             [key for key in shelf.all_keys() if key.startswith(PART) and key not in needed]
         )
+
+    def _drop_others(self, head: Head | None) -> None:
+        for name in self.index.others(head.edition if head else None):
+            self.index.drop(name)
 
     @property
     def _rows(self) -> int:

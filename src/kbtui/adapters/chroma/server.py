@@ -108,10 +108,12 @@ class ChromaServer:
             self._collections.rename(live["id"], self._spare_name())
         self._collections.rename(edition, self._name)
 
-    def drop_all_but(self, edition: str | None) -> None:
-        for each in self._collections.all():
-            if self._is_own(each) and each["id"] != edition:
-                self._collections.drop(each["name"])
+    def others(self, edition: str | None) -> list[str]:
+        own = filter(self._is_own, self._collections.all())
+        return [each["name"] for each in own if each["id"] != edition]
+
+    def drop(self, name: str) -> None:
+        self._collections.drop(name)
 
     def _is_own(self, collection: Any) -> bool:
         return bool((collection["metadata"] or {}).get(_OWNER) == self._name)

@@ -101,9 +101,11 @@ class OpenSearchIndex:
         if others != [edition]:
             self._call("POST", "/_aliases", {"actions": actions})
 
-    def drop_all_but(self, edition: str | None) -> None:
-        for name in self._indexes(f"{self._prefix}*").keys() - {edition}:
-            self._call("DELETE", f"/{name}?ignore_unavailable=true")
+    def others(self, edition: str | None) -> list[str]:
+        return [name for name in self._indexes(f"{self._prefix}*") if name != edition]
+
+    def drop(self, name: str) -> None:
+        self._call("DELETE", f"/{name}?ignore_unavailable=true")
 
     def _indexes(self, pattern: str) -> dict[str, Any]:
         return dict(self._server.call("GET", f"/{pattern}/_alias"))

@@ -13,10 +13,13 @@ if TYPE_CHECKING:
 _STYLES = {"ok": "green", "repaired": "cyan", "warning": "yellow", "failed": "bold red"}
 
 
-@click.command("doctor")
+@click.command("doctor", epilog="Example: kbtui doctor --json")
 @with_session
 def command(session: Session) -> int:
-    """Check the disk, documents, index, model and journal, and remake damaged derived data."""
+    """Check the base, and repair what can be made anew.
+
+    It looks at the disk, documents, index, model, journal and any servers, and changes no document.
+    """
     with session.progress() as on_progress:
         checks = session.base.health.check(on_progress)
     is_ok = all(check.verdict != "failed" for check in checks)

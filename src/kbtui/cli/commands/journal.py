@@ -10,12 +10,15 @@ from kbtui.model.errors import UsageError
 from kbtui.model.terminal import counted, one_line
 
 
-@click.group("journal")
+@click.group("journal", epilog="Example: kbtui journal export backup.jsonl")
 def command() -> None:
-    """Look after the record of queries, feedback and candidates, which cannot be rebuilt."""
+    """Export, import, move or prune the journal.
+
+    It is the record of queries, feedback and candidates, and cannot be rebuilt.
+    """
 
 
-@command.command("export")
+@command.command("export", epilog="Example: kbtui journal export backup.jsonl --all-orgs")
 @click.argument(
     "file", type=click.Path(path_type=Path, dir_okay=False, allow_dash=True), default="-"
 )
@@ -43,7 +46,7 @@ def export(session: Session, file: Path, all_orgs: bool) -> int:
     return 0
 
 
-@command.command("import")
+@command.command("import", epilog="Example: kbtui journal import backup.jsonl")
 @click.argument("file", type=click.File("rb"))
 @with_session
 def import_rows(session: Session, file: BinaryIO) -> int:
@@ -57,7 +60,7 @@ def import_rows(session: Session, file: BinaryIO) -> int:
     return 1 if report.bad_lines else 0
 
 
-@command.command("move")
+@command.command("move", epilog="Example: kbtui journal move")
 @with_session
 def move(session: Session) -> int:
     """Move this checkout's journal file into the PostgreSQL database in journal.url."""
@@ -69,9 +72,14 @@ def move(session: Session) -> int:
     return 1 if report.bad_lines else 0
 
 
-@command.command("prune")
+@command.command("prune", epilog="Example: kbtui journal prune --older-than 365")
 @click.option(
-    "--older-than", "days", type=click.IntRange(0, MOST_DAYS), required=True, metavar="DAYS"
+    "--older-than",
+    "days",
+    type=click.IntRange(0, MOST_DAYS),
+    required=True,
+    metavar="DAYS",
+    help="Keep what is newer than this.",
 )
 @click.option("--dry-run", is_flag=True, help="Count, and delete nothing.")
 @with_session

@@ -8,7 +8,7 @@ from kbtui.model.terminal import one_line
 _STATUSES = {"withheld": 1, "failed": UnavailableError.exit_status}
 
 
-@click.command("publish")
+@click.command("publish", epilog="Example: kbtui publish --full")
 @click.option("--full", is_flag=True, help="Fill new indexes, and swap them in when whole.")
 @click.option("--force", is_flag=True, help="Replace the team's cards with this checkout's anyway.")
 @with_session

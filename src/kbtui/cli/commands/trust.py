@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 
-@click.command("trust")
+@click.command("trust", epilog="Example: kbtui trust --list")
 @click.option("--list", "only_list", is_flag=True, help="Show the addresses, and agree to none.")
 @click.option("--revoke", is_flag=True, help="Take back every agreement for this base.")
 @with_session
