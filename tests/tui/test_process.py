@@ -18,12 +18,14 @@ FIRST_FRAME = """
 import os, sys
 from kbtui import KnowledgeBase
 from kbtui.tui.app import KbApp
+from kbtui.tui.jobs import Job
 
 def stop(_):
     os.write(1, " ".join(sys.modules).encode())
     os._exit(0)
 
 KbApp._start = stop
+Job.run = lambda *_: None  # The frame waits for no background work, which may load anything.
 KbApp(KnowledgeBase.open(), "knowledge/recipes/sourdough.md").run(headless=True)
 """
 
