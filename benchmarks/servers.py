@@ -8,12 +8,15 @@ It starts its own servers on loopback, and stops them. The work folder keeps the
 
 import argparse
 import multiprocessing
+import os
 import resource
 import shutil
 import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import fmean, quantiles
 
@@ -22,8 +25,24 @@ from benchmarks import servers_corpus as corpus
 from kbtui import KnowledgeBase
 from tests.servers.launch import Chroma, OpenSearch, Server
 
-_WARMING_QUESTIONS = 300
-_QUESTIONS = 400
+_WARMING_QUESTIONS = 120
+_QUESTIONS = 200
+_PATIENCE_SECONDS = 1800
+
+
+@dataclass(frozen=True)
+class Searches:
+    """`hits` is by question, and None where a search did without its server."""
+
+    times: list[float]
+    hits: dict[str, set[str] | None]
+    processor_seconds: float
+    megabytes: float
+
+    @property
+    def percentiles(self) -> str:
+        cuts = quantiles(self.times, n=20)
+        return f"{cuts[9]:.0f} / {cuts[18]:.0f} ms"
 
 
 def started(stack: ExitStack, *servers: Server) -> tuple[Server, ...]:
@@ -61,75 +80,101 @@ def quality(folder: Path, work: Path, setups: dict[str, dict]) -> None:
         print(f"| {name} |", " | ".join(f"{e.summary['ndcg_at_10']:.4f}" for e in reports), "|")
 
 
+def processor_seconds(servers: Iterable[Server]) -> float:
+    """Of this process, its finished children and the servers. Other work on the machine does not
+    add to it, as it does to the time on the clock.
+    """
+    stats = (Path(f"/proc/{each.process.pid}/stat").read_text().split() for each in servers)
+    ticks = sum(int(fields[13]) + int(fields[14]) for fields in stats)
+    return sum(os.times()[:4]) + ticks / os.sysconf("SC_CLK_TCK")
+
+
 def client(root: Path, settings: dict, questions: list[str], together, results) -> None:
     """One process, as each curator's app is."""
     with KnowledgeBase.open(root, settings=settings) as base:
         base._core.embedder.embed_query = corpus.vector_of
-        first = timed(lambda: base.search.query(corpus.questions(1, -1)[0], sync=False))
-        for question in corpus.questions(_WARMING_QUESTIONS // together.parties, -2):
+        for question in corpus.questions(_WARMING_QUESTIONS // (together.parties - 1), -1):
             base.search.query(question, sync=False)
         together.wait()
-        times, hits = [], {}
+        times, hits, began = [], {}, time.process_time()
         for question in questions:
             start = time.perf_counter()
             result = base.search.query(question, k=10, sync=False)
             times.append(1000 * (time.perf_counter() - start))
             hits[question] = None if result.notes else {hit.card.chunk_id for hit in result.hits}
-    results.put((first, times, hits, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024))
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    results.put(Searches(times, hits, time.process_time() - began, memory))
 
 
-def clients(root: Path, settings: dict, count: int) -> tuple[str, list]:
-    context, questions = (
-        multiprocessing.get_context("forkserver"),
-        corpus.questions(_QUESTIONS, count),
-    )
-    together, results = context.Barrier(count), context.Queue()
+def clients(root: Path, settings: dict, count: int, servers: list[Server]) -> Searches:
+    context = multiprocessing.get_context("forkserver")
+    questions = corpus.questions(_QUESTIONS, count)
+    together, results = context.Barrier(count + 1), context.Queue()
     for at in range(count):
         own = (root, settings, questions[at::count], together, results)
         context.Process(target=client, args=own, daemon=True).start()
-    done = [results.get(timeout=1800) for _ in range(count)]
-    if any(None in hits.values() for _, _, hits, _ in done):
+    together.wait(_PATIENCE_SECONDS)
+    began = processor_seconds(servers)
+    done = [results.get(timeout=_PATIENCE_SECONDS) for _ in range(count)]
+    hits = {question: found for each in done for question, found in each.hits.items()}
+    if None in hits.values():
         raise SystemExit("not measured: a search did without its server")
-    cuts = quantiles([each for _, times, _, _ in done for each in times], n=20)
-    return f"{cuts[9]:.0f} / {cuts[18]:.0f} ms", done
+    seconds = processor_seconds(servers) - began + sum(each.processor_seconds for each in done)
+    return Searches([ms for each in done for ms in each.times], hits, seconds, done[0].megabytes)
+
+
+def load(root: Path, cards: int, setups: dict[str, dict], servers: dict[str, Server]) -> None:
+    print(f"| {cards:,} synthetic cards | cards/s | cards a processor second | MB on disk |")
+    print("| --- " * 4 + "|")
+
+    def report(name: str, work: Callable[[], object], folder: Path | None = None) -> None:
+        began = processor_seconds(servers.values())
+        rates = (cards / timed(work), cards / (processor_seconds(servers.values()) - began))
+        files = (file for file in folder.rglob("*") if file.is_file()) if folder else ()
+        size = f"{sum(file.stat().st_size for file in files) / 1e6:,.0f}" if folder else ""
+        print(f"| {name} | {rates[0]:,.0f} | {rates[1]:,.0f} | {size} |", flush=True)
+
+    with KnowledgeBase.open(root) as base:
+        steps = (base.index.sync_keywords, partial(corpus.give_vectors, base))
+        report("files into the checkout's own index", lambda: [s() for s in steps], root / ".kbtui")
+    for name, server in servers.items():
+        report(
+            f"from there into {name}", partial(publish, root, setups[name]), server.folder / "data"
+        )
+    with KnowledgeBase.open(root, settings=setups["Chroma"]) as base:
+        with base._core.store.writing():
+            base._core.store.passages.clear()
+        report("vectors from Chroma into a clone", base._core.indexer.vectors.fill_from_cache)
+        if waiting := base._core.indexer.vectors.waiting_count():
+            raise SystemExit(f"{waiting:,} cards got no vectors")
+
+
+def search(root: Path, setups: dict[str, dict], servers: dict[str, Server]) -> None:
+    print("\n| hybrid search | 1 client, p50 / p95 | 8 clients | processor time a search", end=" ")
+    print("| a client's memory | same top 10 | load average |\n" + "| --- " * 7 + "|")
+    expected = None
+    for name, settings in setups.items():
+        used = [server for table, server in servers.items() if f"{table.lower()}.url" in settings]
+        alone, others = clients(root, settings, 1, used), os.getloadavg()[0]
+        expected = expected or alone.hits
+        same = fmean(len(alone.hits[each] & expected[each]) / 10 for each in expected)
+        cells = (
+            alone.percentiles,
+            clients(root, settings, 8, used).percentiles,
+            f"{1000 * alone.processor_seconds / _QUESTIONS:.0f} ms",
+            f"{alone.megabytes:.0f} MB",
+            f"{same:.0%}",
+            f"{others:.1f}",
+        )
+        print(f"| {name} |", " | ".join(cells), "|", flush=True)
 
 
 def scale(cards: int, work: Path, setups: dict[str, dict], servers: dict[str, Server]) -> None:
     root = work / f"synthetic-{cards}"
     corpus.write_base(root, cards)
     shutil.rmtree(root / ".kbtui", ignore_errors=True)
-    print(f"| {cards:,} cards, synthetic text and vectors | cards/s | MB |\n| --- | --- | --- |")
-
-    def report(name: str, seconds: float, folder: Path) -> None:
-        size = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
-        print(f"| {name} | {cards / seconds:,.0f} | {size / 1e6:,.0f} |", flush=True)
-
-    with KnowledgeBase.open(root) as base:
-        seconds = timed(base.index.sync_keywords) + timed(lambda: corpus.give_vectors(base))
-    report("files into the checkout's own index", seconds, root / ".kbtui")
-    for name, server in servers.items():
-        seconds = timed(lambda name=name: publish(root, setups[name]))
-        report(f"from there into {name}", seconds, server.folder / "data")
-
-    print("\n| hybrid search | 1 client, p50 / p95 | 8 clients | first search | client's memory "
-          "| same top 10 |\n" + "| --- " * 6 + "|")  # fmt: skip
-    expected = None
-    for name, settings in setups.items():
-        alone, [(first, _, hits, memory)] = clients(root, settings, 1)
-        expected = expected or hits
-        same = fmean(len(hits[each] & expected[each]) / 10 for each in hits)
-        crowd = clients(root, settings, 8)[0]
-        print(
-            f"| {name} | {alone} | {crowd} | {first:.1f} s | {memory:.0f} MB | {same:.0%} |",
-            flush=True,
-        )
-
-    with KnowledgeBase.open(root, settings=setups["Chroma"]) as base:
-        with base._core.store.writing():
-            base._core.store.passages.clear()
-        seconds = timed(base._core.indexer.vectors.fill_from_cache)
-        taken = cards - base._core.indexer.vectors.waiting_count()
-    print(f"\nA clone took {taken:,} cards' vectors from Chroma, {taken / seconds:,.0f} a second.")
+    load(root, cards, setups, servers)
+    search(root, setups, servers)
 
 
 def failover(work: Path) -> None:
@@ -174,7 +219,8 @@ def failover(work: Path) -> None:
             slowest = max(each[2] for each in after + anew)
             print(
                 f"Killed {role}: {same} of {len(before)} searches answered by OpenSearch with "
-                f"the same hits, in an open client and a new one; the slowest took {slowest:.2f} s.",
+                f"the same hits, in an open client and a new one; "
+                f"the slowest took {slowest:.2f} s.",
                 flush=True,
             )
             victim.start().wait()
@@ -197,6 +243,8 @@ def main() -> None:
     parser.add_argument("--cards", type=int, help="load and search this many synthetic cards")
     parser.add_argument("--failover", action="store_true", help="kill each of two nodes in turn")
     options = parser.parse_args()
+    # Eight clients that each spin a thread for every core would measure only that.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as stack:
         if options.beir or options.cards:

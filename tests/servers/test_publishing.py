@@ -90,6 +90,15 @@ def test_a_checkout_that_only_looks_clean_does_not_publish(first, team, monkeypa
 
 
 @pytest.mark.parametrize("kind", ["chroma"])
+def test_a_checkout_with_other_line_ends_has_the_same_cards(first):
+    first.git("config", "core.autocrlf", "true")
+    shutil.rmtree(first.root / "knowledge")
+    first.git("checkout", "knowledge")
+    assert b"\r\n" in (first.root / "knowledge/skis.md").read_bytes()
+    assert first.outcomes() == ["current"]
+
+
+@pytest.mark.parametrize("kind", ["chroma"])
 def test_a_commit_that_changes_nothing_still_moves_the_index_forwards(first, team):
     first.push(kennels=CATS)
     between = team.clone("between")

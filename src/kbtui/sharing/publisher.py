@@ -53,9 +53,9 @@ class Publisher:
     def _without_writing(self, head: Head | None, full: bool, force: bool) -> Publication | None:
         """The outcome, where this checkout may not write or need not."""
         objection = "" if force else self._objection(head)
-        if head and not full and self._holds_all(head):
-            if objection or (not force and self._is_settled(head)):
-                return Publication(self.index.name, "current", f"{self.index.name} is current")
+        is_whole = head and not full and self._holds_all(head)
+        if head and is_whole and (objection or (not force and self._is_settled(head))):
+            return Publication(self.index.name, "current", f"{self.index.name} is current")
         if objection:
             said = f"this checkout did not publish to {self.index.name}: {objection}"
             return Publication(self.index.name, "withheld", said)

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from kbtui.config.layout import SETTINGS_FILE, Layout, is_document_name
 from kbtui.config.settings import Settings
@@ -41,8 +42,9 @@ class Standing:
         changed += _listed(layout, "ls-files", "-z", "--others", "--exclude-standard")
         # A sparse checkout marks a file with S, and one that git is told to overlook in lower case.
         changed += [entry[2:] for entry in tracked if not entry.startswith("H")]
-        known = {entry[2:] for entry in tracked}
-        changed += [path for path in paths if not _is_under(path, known)]
+        # On macOS, git composes the accents that the file system may spell apart.
+        known = {normalize("NFC", entry[2:]) for entry in tracked}
+        changed += [path for path in paths if not _is_under(normalize("NFC", path), known)]
         edited = sorted(path for path in changed if _shapes_cards(layout, path))
         fault = (
             f"{edited[0]} is not as it was committed"

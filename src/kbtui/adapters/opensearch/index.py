@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from statistics import fmean
 from typing import Any
 
@@ -10,6 +11,7 @@ from kbtui.adapters.opensearch.rows import MAPPING, length_of, rows_of
 from kbtui.adapters.opensearch.shelf import OpenSearchShelf
 from kbtui.adapters.rest import Rest
 from kbtui.config.servers import OpenSearchSettings
+from kbtui.model.errors import UnavailableError
 from kbtui.model.index import CardEntry
 from kbtui.ports.sharing import GoneError, Shape
 from kbtui.ports.store import Store
@@ -80,6 +82,11 @@ class OpenSearchIndex:
         self._call("POST", f"/{edition}/_refresh")
         settings = {"number_of_replicas": shape["replicas"], "refresh_interval": None}
         self._call("PUT", f"/{edition}/_settings", {"index": settings})
+        if shape["replicas"]:
+            # The old edition has its replicas, so it serves while these are copied, for a while.
+            copied = "wait_for_no_initializing_shards=true&timeout=30s"
+            with suppress(UnavailableError):
+                self._call("GET", f"/_cluster/health/{edition}?{copied}")
 
     def count(self, edition: str) -> int | None:
         try:
