@@ -1,6 +1,8 @@
 import shutil
 import sqlite3
+import time
 from contextlib import closing
+from datetime import date
 
 import pytest
 from hypothesis import settings
@@ -94,6 +96,17 @@ def test_a_saved_file_is_taken_in_alone(make_base, root):
     base.index.sync_file("knowledge/b.md")
     assert found(base, "polar birds", mode="vector", sync=False)[0] == "b#intro"
     assert found(base, "penguins", mode="keyword", sync=False) == ["b#intro"]
+
+
+def test_a_date_in_the_future_heals_by_itself_and_causes_no_writes_meanwhile(root):
+    write_files(root, {"knowledge/a.md": document("a", created="2030-01-01", updated="2030-01-01")})
+    today = date(2029, 12, 31)
+    with KnowledgeBase.open(root, today=lambda: today) as base:
+        time.sleep(0.05)  # A file that is younger than this is always read twice.
+        assert [base.index.sync_keywords(), base.index.sync_keywords()] == [1, 0]
+        assert base.index.stats().error_count > 0
+        today = date(2030, 1, 1)
+        assert [base.index.sync_keywords(), base.index.stats().error_count] == [1, 0]
 
 
 def test_a_search_waits_for_no_other_writer(make_base, root):

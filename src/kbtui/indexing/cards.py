@@ -17,6 +17,8 @@ from kbtui.ports.store import Store
 _RULES_NOTE = "rules"
 _UNREACHABLE_NOTE = "unreachable"
 _FILES_A_COMMIT = 200
+# Ends the signature of a file whose fault can pass while the file stays as it is.
+_MAY_HEAL = "?"
 
 
 class CardSync:
@@ -92,9 +94,8 @@ class CardSync:
         if entry is None:
             files.remove(path)
         else:
-            files.put(
-                entry.summary, UNSETTLED if entry.may_heal else signatures.get(path, UNSETTLED)
-            )
+            signature = signatures.get(path, UNSETTLED)
+            files.put(entry.summary, signature + _MAY_HEAL * (entry.may_heal and bool(signature)))
         if kb_id:
             self._settle(kb_id, entry, signatures)
         if former_id and former_id != kb_id:
@@ -106,9 +107,17 @@ class CardSync:
         changed = [
             path
             for path, signature in listing.signatures.items()
-            if signature == UNSETTLED or stored.get(path) != signature
+            if (signature == UNSETTLED or stored.get(path) != signature)
+            and not (stored.get(path) == signature + _MAY_HEAL and self._is_still_faulty(path))
         ]
         return changed + sorted(stored.keys() - listing.signatures.keys())
+
+    def _is_still_faulty(self, path: str) -> bool:
+        """Storing it again unchanged would make every search a write, and wake every watcher."""
+        from kbtui.indexing.entries import summarise
+
+        reading = self._corpus.read(path)
+        return reading is not None and summarise(reading) == self._store.files.summary(path)
 
     def _take_in(self, path: str, signatures: Mapping[str, str]) -> None:
         self.put(path, self._corpus.read(path) if path in signatures else None, signatures)

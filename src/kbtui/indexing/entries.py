@@ -16,13 +16,13 @@ def file_entry(reading: Document | Problem, stored: Mapping[str, str], schema: S
     problems = (reading,) if isinstance(reading, Problem) else reading.problems
     may_heal = any(problem.code in ("future-date", "unreadable") for problem in problems)
     if isinstance(reading, Problem):
-        return FileEntry(_summarise(reading), may_heal)
+        return FileEntry(summarise(reading), may_heal)
     chunk_ids = frozenset(card.chunk_id for card in reading.cards)
     cards = tuple(_changed_entries(reading, stored, schema))
-    return FileEntry(_summarise(reading), may_heal, chunk_ids, cards)
+    return FileEntry(summarise(reading), may_heal, chunk_ids, cards)
 
 
-def _summarise(reading: Document | Problem) -> FileSummary:
+def summarise(reading: Document | Problem) -> FileSummary:
     if isinstance(reading, Problem):
         name = reading.path.rpartition("/")[2]
         return FileSummary(reading.path, None, name, errors=1, skipped=reading)

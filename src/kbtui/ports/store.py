@@ -48,6 +48,9 @@ class FileStore(Protocol):
 
     def set_owner(self, kb_id: str, path: str | None) -> None: ...
 
+    def summary(self, path: str) -> FileSummary | None:
+        """As it was put."""
+
     def summaries(self) -> list[FileSummary]:
         """In path order. A file that lost its `kb_id` to another is marked as skipped."""
 

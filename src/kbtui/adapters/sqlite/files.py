@@ -49,6 +49,10 @@ class SqliteFiles:
     def set_owner(self, kb_id: str, path: str | None) -> None:
         self._database.rows("UPDATE files SET is_owner = path IS ? WHERE kb_id = ?", path, kb_id)
 
+    def summary(self, path: str) -> FileSummary | None:
+        stored = self._database.value("SELECT summary FROM files WHERE path = ?", path)
+        return _decode(stored) if stored else None
+
     def summaries(self) -> list[FileSummary]:
         with self._database.transaction(write=False):
             stored = self._database.column("SELECT summary FROM files ORDER BY path")
