@@ -9,11 +9,13 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 from kbtui import KnowledgeBase
+from kbtui.adapters.chroma.client import open_client
 from tests.builders import document, snapshot_of, write_files
 
 OPERATIONS = {
@@ -26,7 +28,7 @@ OPERATIONS = {
 }
 ROUNDS = int(os.environ.get("KILLS", 18)) // len(OPERATIONS)
 # Chroma flushes its graph every thousand rows, which only the long trial has time for.
-CARDS = 1100 if ROUNDS > 10 else 40
+CARDS_TO_REBUILD = 1100 if ROUNDS > 10 else 0
 ANSWER = {
     "suggestion_id": "one",
     "question": "How long do I boil an egg?",
@@ -42,13 +44,16 @@ def run_victim(root, command, fatal_step=0, ending=signal.SIGKILL, lag=0.0):
 
 
 @pytest.fixture(scope="module")
-def original(tmp_path_factory):
-    """An indexed base with a candidate, and with changes that a rebuild has yet to take in."""
-    root = tmp_path_factory.mktemp("original")
+def originals(tmp_path_factory):
+    return cache(lambda cards: indexed_base(tmp_path_factory.mktemp("original"), cards))
+
+
+def indexed_base(root, card_count):
+    """Returns its root, and the id of the candidate in it."""
     notes = {
         f"notes/n{n}.md": document(f"n{n}", f"Note {n}, after [one](n0.md).\n") for n in range(4)
     }
-    cards = "".join(f"## Item {n}\n\nItem {n} weighs {n * 7} grams.\n" for n in range(CARDS))
+    cards = "".join(f"## Item {n}\n\nItem {n} weighs {n * 7} grams.\n" for n in range(card_count))
     files = {**notes, "inbox/waiting.md": document("waiting", status="draft")}
     write_files(root, {"kbtui.toml": "[journal]\nbackup = false\n", "a.jsonl": json.dumps(ANSWER)})
     write_files(root / "knowledge", {**files, "many.md": document("many", cards)})
@@ -74,8 +79,18 @@ def cached_vectors(root):
         return cache.execute("SELECT count(*) FROM vectors").fetchone()[0]
 
 
+def reachable_vectors(base):
+    """How many rows a walk of Chroma's graph arrives at."""
+    stats = base.index.stats()
+    with closing(open_client(base.root / stats.chroma_path)) as client:
+        collection = client.get_collection(stats.collection_name, embedding_function=None)
+        anywhere = [[1.0] * stats.embedding_dimensions]
+        return len(collection.query(anywhere, n_results=stats.passage_count, include=[])["ids"][0])
+
+
 @pytest.mark.parametrize("operation", OPERATIONS)
-def test_a_killed_command_loses_nothing(original, root, operation):
+def test_a_killed_command_loses_nothing(originals, root, operation):
+    original = originals((operation == "rebuild" and CARDS_TO_REBUILD) or 40)
     command = prepared(original, root, operation)
     before = snapshot_of(root)
     whole_run = run_victim(root, command)
@@ -112,3 +127,5 @@ def test_a_killed_command_loses_nothing(original, root, operation):
                 assert report.embedded == all_vectors - kept_vectors, trial
             checks = base.health.check()
             assert [check for check in checks if check.verdict != "ok"] == [], trial
+        with KnowledgeBase.open(root) as base:
+            assert reachable_vectors(base) == report.stats.passage_count, trial

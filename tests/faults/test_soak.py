@@ -22,11 +22,12 @@ from tests.builders import document, write_files
 
 SECONDS = int(os.environ.get("SOAK_SECONDS", 8))
 IS_LONG = SECONDS >= 300
-NOTES = 30
+NOTES, CARDS_A_NOTE = 30, 6
 STEADY = document("steady", "## Kettle\n\nDescale the kettle with vinegar every month.\n")
 SEARCH_KEY, BACKSPACE = b"\x06", b"\x7f"
 # Caches and allocators settle within the first half; after it, this much is still noise.
 MOST_GROWTH = 1.15
+MOST_CACHE_KILOBYTES = 7_000
 
 
 def program(root, *arguments):
@@ -62,7 +63,8 @@ class Editor:
 
     def _write(self, kb_id, path):
         word = str(next(self._serial) * 7919)
-        body = f"## Crate\n\nIt is numbered {word}.\n\n## Care\n\nKeep it dry.\n"
+        sides = (f"## Side {side}\n\nIt is stamped {word}.\n\n" for side in range(CARDS_A_NOTE))
+        body = "".join(sides)
         write_files(self._tree, {path: document(kb_id, body)})
         self.notes[kb_id] = (path, word)
 
@@ -137,7 +139,7 @@ async def paths_holding(search, word):
     for _ in range(100):
         found = await search(word)
         if not any("may be missing" in note for note in found["notes"]):
-            return [hit["file_path"] for hit in found["results"] if word in hit["text"]]
+            return {hit["file_path"] for hit in found["results"] if word in hit["text"]}
     raise AssertionError(found["notes"])
 
 
@@ -175,8 +177,8 @@ async def test_rivals_never_fail_or_mislead_each_other(root):
                 old_word, (path, word) = editor.change()
                 type_(BACKSPACE * len(word) * 2 + word.encode())
                 for search in (query, ask):
-                    assert await paths_holding(search, word) == [f"knowledge/{path}"]
-                    assert not old_word or await paths_holding(search, old_word) == []
+                    assert await paths_holding(search, word) == {f"knowledge/{path}"}
+                    assert not (old_word and await paths_holding(search, old_word))
                     assert (await search("descale a kettle"))["results"][0]["kb_id"] == "steady"
                 footprints.append(footprint(root))
                 await asyncio.sleep(0.3)
@@ -190,7 +192,7 @@ async def test_rivals_never_fail_or_mislead_each_other(root):
 
     with KnowledgeBase.open(root) as base:
         stats = base.index.rebuild().stats
-        assert (stats.document_count, stats.chunk_count) == (NOTES + 1, 2 * NOTES + 1)
+        assert (stats.document_count, stats.chunk_count) == (NOTES + 1, CARDS_A_NOTE * NOTES + 1)
         assert [check for check in base.health.check() if check.verdict != "ok"] == []
     half = len(footprints) // 2
     early, late = (
@@ -199,4 +201,6 @@ async def test_rivals_never_fail_or_mislead_each_other(root):
     )
     print(f"{len(footprints)} changes; most kB in the first half {early}, in the second {late}")
     if IS_LONG:
+        # The cache keeps the vectors of 2,000 former cards, a bound that a slow run never reaches.
+        assert late.pop("vectors.db") < MOST_CACHE_KILOBYTES
         assert [name for name in late if late[name] > MOST_GROWTH * early[name]] == []

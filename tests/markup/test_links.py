@@ -4,13 +4,14 @@ import re
 from urllib.parse import quote, unquote
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from kbtui.markup.link_targets import WikiIndex
 from kbtui.markup.links import LinkRepairer
 from kbtui.markup.yaml.read import read_yaml
+from tests.markup.effort import thorough
 from tests.outside_data import DATA, needs_data
 
 PATHS = ["index.md", "air/club.md", "air/notes.md", "air/old seats.md", "port/lhr.md"]
@@ -131,7 +132,7 @@ NAMES = st.sampled_from(["a", "b", "c d", "é", "x(1)", "y)", "50%25", "q&a", "i
 FILES = st.lists(NAMES, min_size=1, max_size=3).map(lambda names: "/".join(names) + ".md")
 
 
-@settings(max_examples=300)
+@thorough(3)
 @given(st.lists(FILES, min_size=6, max_size=6, unique=True), st.integers(0, 3))
 def test_every_link_reaches_the_same_file_afterwards(files, chosen):
     paths, moves = files[:4], dict(zip(files[:2], files[4:], strict=True))

@@ -1,10 +1,11 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from kbtui.markup.diff import changes
 from kbtui.markup.merge import merge_texts, restore_line_ends
 from kbtui.model.textfile import as_lf
+from tests.markup.effort import thorough
 
 ENDS = st.sampled_from(["\n", "\r\n", "\r"])
 TEXTS = st.text("ab\r\n\u2028", max_size=14)
@@ -63,7 +64,7 @@ def acted(number, action, end):
     }[action]
 
 
-@settings(max_examples=300)
+@thorough(3)
 @given(st.lists(st.tuples(ACTIONS, st.sampled_from(["ours", "theirs", "both"]), ENDS), max_size=8))
 def test_edits_to_different_lines_all_arrive(rows):
     def version(*sides):
@@ -76,7 +77,7 @@ def test_edits_to_different_lines_all_arrive(rows):
     assert merged == version("ours", "theirs", "both")
 
 
-@settings(max_examples=500)
+@thorough(5)
 @given(st.lists(st.sampled_from("abcd"), max_size=8), st.data())
 def test_a_merge_never_loses_a_new_line(base, data):
     ours = data.draw(st.lists(st.sampled_from("abcdXY"), max_size=8))
@@ -88,7 +89,7 @@ def test_a_merge_never_loses_a_new_line(base, data):
         assert merged.count("Y") >= max(ours.count("Y"), theirs.count("Y"))
 
 
-@settings(max_examples=500)
+@thorough(5)
 @given(st.text("abcdef", max_size=12), st.text("abcdef", max_size=12))
 def test_changes_turn_old_into_new(old, new):
     result = list(old)
@@ -97,14 +98,14 @@ def test_changes_turn_old_into_new(old, new):
     assert result == list(new)
 
 
-@settings(max_examples=500)
+@thorough(5)
 @given(TEXTS, TEXTS)
 def test_restoring_changes_nothing_but_line_ends(original, edited):
     assert restore_line_ends(original, as_lf(original)) == original
     assert as_lf(restore_line_ends(original, as_lf(edited))) == as_lf(edited)
 
 
-@settings(max_examples=300)
+@thorough(3)
 @given(st.lists(st.tuples(ACTIONS, ENDS, ENDS), max_size=8))
 def test_each_line_gets_its_own_end_or_its_neighbours(rows):
     def version(edit):

@@ -3,13 +3,14 @@ import tomllib
 from datetime import date
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from kbtui.markup.toml import edit_toml, read_toml
 from kbtui.model.errors import EditRefusedError, MarkupError
 from kbtui.model.fields import AddItem, RemoveItem, SetField, UnsetField
 from tests.markup.edit_model import edits_of, modelled
+from tests.markup.effort import thorough
 
 PAGE = """\
 # c1
@@ -103,7 +104,7 @@ WORDS = st.text("ab '\"\\\n#", max_size=4)
 VALUES = WORDS | st.lists(WORDS, max_size=2) | st.dictionaries(WORDS, WORDS, max_size=2)
 
 
-@settings(max_examples=300)
+@thorough(3)
 @given(edits_of(tomllib.loads(PAGE), VALUES, WORDS))
 def test_an_edit_is_right_and_keeps_other_fields_lines(edit):
     try:

@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 import yaml
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
@@ -13,6 +13,7 @@ from kbtui.markup.yaml.read import read_yaml
 from kbtui.markup.yaml.render import render_yaml
 from kbtui.model.fields import AddItem, SetField, UnsetField
 from tests.markup.edit_model import edits_of, modelled, paths
+from tests.markup.effort import thorough
 
 TRAPS = [
     "NO",
@@ -137,7 +138,7 @@ def comments(text):
     return re.findall(r"# note\d+\.", text)
 
 
-@settings(max_examples=600)
+@thorough(6)
 @given(pages(), st.data())
 def test_an_edit_changes_its_value_and_nothing_else(page, data):
     before = yaml.safe_load(page.text)
@@ -164,7 +165,6 @@ def test_an_edit_changes_its_value_and_nothing_else(page, data):
     assert crlf == edited.replace("\n", "\r\n")
 
 
-@settings(max_examples=100)
 @given(pages(), st.data())
 def test_removing_an_entry_on_its_own_lines_takes_just_those(page, data):
     start, end = page.spans[key := (data.draw(st.sampled_from(["k0", "k1"])),)]
@@ -172,14 +172,13 @@ def test_removing_an_entry_on_its_own_lines_takes_just_those(page, data):
     assert edited.split() == (page.text[:start] + page.text[end:]).split()
 
 
-@settings(max_examples=100)
 @given(pages())
 def test_setting_what_is_there_changes_nothing(page):
     edits = [SetField(path, value) for path, value in paths(yaml.safe_load(page.text))]
     assert edit_yaml(page.text, edits) == page.text
 
 
-@settings(max_examples=400)
+@thorough(4)
 @given(st.dictionaries(TEXTS, NEW_VALUES, min_size=1, max_size=3))
 def test_every_reader_gets_new_text_back(fields):
     text = render_yaml(fields)

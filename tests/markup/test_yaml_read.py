@@ -4,13 +4,14 @@ import sys
 
 import pytest
 import yaml
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from kbtui.markup.yaml import read
 from kbtui.markup.yaml.nodes import MAX_DEPTH
 from kbtui.markup.yaml.read import read_yaml
 from kbtui.model.errors import MarkupError
+from tests.markup.effort import thorough
 from tests.outside_data import DATA, needs_data
 
 
@@ -143,7 +144,7 @@ def test_limits_refuse(text, code):
     assert caught.value.code == f"yaml-{code}-limit"
 
 
-@settings(max_examples=1000)
+@thorough(10)
 @given(st.lists(st.sampled_from([*"ab:-[]{},#&*!|>'\"%@?\\ \t\n\r\xa0\u2028", ": ", "\n  ", "<<"])))
 def test_any_text_is_read_or_explained(pieces):
     text = "".join(pieces)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kbtui.config.layout import Layout, is_inside
+from kbtui.config.state import STATE_FOLDER
 from kbtui.corpus.atomic import discard_unfinished_write, flush_folder, write_atomically
 from kbtui.corpus.history import History
 from kbtui.model.changes import ChangeSet, FileChange
@@ -38,7 +39,8 @@ class Writer:
                     self._history.forget(entry)
         except OSError as error:
             where = self._layout.relative(Path(error.filename)) if error.filename else None
-            cause = f"{where}: {error.strerror}" if where else error.strerror
+            is_own = not where or where.startswith(f"{STATE_FOLDER}/")
+            cause = error.strerror if is_own else f"{where}: {error.strerror}"
             outcome = (
                 "the files already changed are put back by the next command"
                 if self._history.pending()

@@ -77,6 +77,5 @@ def split_sections(body: str) -> list[Section]:
 def _check_nesting(token: "Token", line: int) -> None:
     # Past its limit the parser drops the rest of the text without a word.
     if token.level >= MAX_NESTING - 1:
-        raise MarkupError(
-            line + 1, "too-deep", f"lists and quotes nest more than {MAX_NESTING // 2} deep here"
-        )
+        message = f"lists and quotes may nest {MAX_NESTING // 2 - 2} deep at most"
+        raise MarkupError(line + 1, "too-deep", message)
