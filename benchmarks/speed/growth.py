@@ -1,5 +1,6 @@
 """Whether editing and rebuilding, over and over, uses more and more disk."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -18,10 +19,10 @@ def growth(work: Path, pages: list[dict]) -> None:
     originals = [(root / path_of(n)).read_text("utf-8") for n in range(FILES_A_ROUND)]
     for round_ in range(ROUNDS + 1):
         for number, text in enumerate(originals):
-            edited = text.replace("\n\n## Note", f" Edit {round_}.\n\n## Note")
+            edited = re.sub(r"(## Note \d\n\n)", rf"\1Edit {round_}. ", text)
             (root / path_of(number)).write_text(edited, "utf-8")
         with KnowledgeBase.open(root) as base:
-            base.index.rebuild()
+            assert base.index.rebuild().embedded >= FILES_A_ROUND
         sizes.append([_megabytes(root / ".kbtui", each) for each in ("index/**/*", "vectors.db*")])
     index, cache = zip(*sizes, strict=True)
     # Chroma's folder swells and is remade, so the peaks are what compare.

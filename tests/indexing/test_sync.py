@@ -1,6 +1,8 @@
+import gc
 import shutil
 import sqlite3
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import date
 
@@ -107,6 +109,18 @@ def test_a_date_in_the_future_heals_by_itself_and_causes_no_writes_meanwhile(roo
         assert base.index.stats().error_count > 0
         today = date(2030, 1, 1)
         assert [base.index.sync_keywords(), base.index.stats().error_count] == [1, 0]
+
+
+def test_a_threads_connection_closes_with_it(make_base, root):
+    base = make_base({"a.md": document("a")})
+    gc.disable()
+    try:
+        with ThreadPoolExecutor() as pool:
+            assert pool.submit(base.index.sync_keywords).result() == 1
+        # SQLite removes its log when the last connection closes.
+        assert [file.name for file in (root / ".kbtui/index").iterdir()] == ["cards.db"]
+    finally:
+        gc.enable()
 
 
 def test_a_search_waits_for_no_other_writer(make_base, root):

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -24,12 +25,16 @@ def listed(items: Collection[Any]) -> str:
     return json.dumps(list(items))
 
 
-class _Connection(sqlite3.Connection):
+class _Session:
     """One thread's connection, and which file it was opened on."""
 
-    inode: int | None = None
-    # Not a Python function, in which ctrl+c could land and be lost.
-    __del__ = sqlite3.Connection.close
+    def __init__(self, connection: sqlite3.Connection, inode: int | None) -> None:
+        self.connection = connection
+        self.inode = inode
+
+    # A connection refers to itself, so it would linger after its thread. This closes it without
+    # running a Python function, in which ctrl+c could land and be lost.
+    __del__ = property(attrgetter("connection.close"))
 
 
 class Database:
@@ -77,25 +82,25 @@ class Database:
         self._local = threading.local()
 
     def _connection(self) -> sqlite3.Connection:
-        own: _Connection | None = getattr(self._local, "connection", None)
+        own: _Session | None = getattr(self._local, "session", None)
         # The folder may be deleted at any time, and another process may then make it anew.
-        if own and (own.in_transaction or (own.inode and own.inode == self._inode())):
-            return own
-        self._local.connection = None
+        if own and (own.connection.in_transaction or (own.inode and own.inode == self._inode())):
+            return own.connection
+        self._local.session = None
         try:
             connection = self._open()
         except sqlite3.DatabaseError as error:
             if self._is_out_of_space(error) and (frozen := self._open_frozen()):
-                self._local.connection = frozen
+                self._local.session = _Session(frozen, None)
                 return frozen
             if not _is_damage(error):
                 raise
             self._discard()
             connection = self._open()
-        connection.inode, self._local.connection = self._inode(), connection
+        self._local.session = _Session(connection, self._inode())
         return connection
 
-    def _open_frozen(self) -> _Connection | None:
+    def _open_frozen(self) -> sqlite3.Connection | None:
         """Reads without the shared-memory file, which a full disk has no room for.
 
         That is right only while the log is empty, so it serves one transaction.
@@ -104,7 +109,7 @@ class Database:
         if self._file is None or (log.exists() and log.stat().st_size):
             return None
         address = f"{self._file.as_uri()}?immutable=1"
-        connection = sqlite3.connect(address, uri=True, **_OPTIONS, factory=_Connection)
+        connection: sqlite3.Connection = sqlite3.connect(address, uri=True, **_OPTIONS)
         is_ours = connection.execute("PRAGMA user_version").fetchone() == (self._version,)
         return connection if is_ours else None
 
@@ -115,10 +120,10 @@ class Database:
             return _code(error) == sqlite3.SQLITE_FULL
         return self._file.parent.exists() and shutil.disk_usage(self._file.parent).free < 1_000_000
 
-    def _open(self) -> _Connection:
+    def _open(self) -> sqlite3.Connection:
         self._file = self._locate()
         self._file.parent.mkdir(parents=True, exist_ok=True)
-        connection = sqlite3.connect(self._file, **_OPTIONS, factory=_Connection)
+        connection: sqlite3.Connection = sqlite3.connect(self._file, **_OPTIONS)
         try:
             _use_write_ahead_log(connection)
             connection.execute("PRAGMA synchronous = NORMAL")
@@ -151,7 +156,7 @@ class Database:
             return None
 
     def _discard(self) -> None:
-        self._local.connection = None
+        self._local.session = None
         for suffix in ("-wal", "-shm", ""):
             Path(f"{self._file}{suffix}").unlink(missing_ok=True)
 
