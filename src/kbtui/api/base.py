@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from kbtui.api.learning import Learning
     from kbtui.api.preview import Preview
     from kbtui.api.search import Search
+    from kbtui.api.servers import Servers
 
 
 class KnowledgeBase:
@@ -197,6 +198,17 @@ class KnowledgeBase:
 
         return Health(self._core, self.journal)
 
+    @cached_property
+    def servers(self) -> "Servers":
+        from kbtui.api.servers import Servers
+
+        return Servers(self._core)
+
+    @property
+    def met_outage(self) -> bool:
+        """Whether a search has had to do without a server that should have answered."""
+        return self._core.met_outage
+
     def take_notes(self) -> list[str]:
         """What the journal has had to say since the last call, such as that it was restored."""
         return self.journal.take_notes() if "journal" in vars(self) else []
@@ -205,7 +217,7 @@ class KnowledgeBase:
         if "preview" in vars(self):
             self.preview.close()
         if "journal" in vars(self):
-            self.journal.back_up()
+            self.journal.close()
         self._core.close()
 
     def __enter__(self) -> Self:

@@ -42,7 +42,9 @@ class Index:
         except UnavailableError as error:
             unavailable = str(error)
         self._indexer.mark_rebuilt()
-        return RebuildReport(self.stats(), embedded, unavailable)
+        shared, with_vectors = self._core.shared, not (keyword_only or unavailable)
+        published = shared.publish(with_vectors, full, False, on_progress) if shared else ()
+        return RebuildReport(self.stats(), embedded, unavailable, tuple(published))
 
     def sync(
         self, *, with_vectors: bool = True, on_progress: OnProgress = ignore_progress
@@ -107,7 +109,7 @@ class Index:
             has_vectors = self._indexer.vectors.is_usable()
             return IndexStats(
                 collection_name=core.settings.index.collection,
-                chroma_path=core.layout.relative(chroma) or str(chroma),
+                chroma_path=core.settings.chroma.url or core.layout.relative(chroma) or str(chroma),
                 embedding_model=core.embedder.name,
                 embedding_engine=core.settings.embedding.chosen_engine,
                 embedding_dimensions=(store.passages.dimensions() if has_vectors else None)

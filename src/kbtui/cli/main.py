@@ -76,7 +76,7 @@ def run(arguments: Sequence[str], open_app: OpenApp, serve_mcp: ServeMcp | None 
     try:
         status = build(open_app).main(arguments, "kbtui", standalone_mode=False, obj=session)
         sys.stdout.flush()
-        return int(status or 0)
+        return int(status or (UnavailableError.exit_status if session.met_outage else 0))
     except click.ClickException as error:
         return session.fail(error.format_message(), error.exit_code)
     except (click.Abort, KeyboardInterrupt):

@@ -72,6 +72,10 @@ class Session:
             self.json_line({"error": message, "exit_status": status})
         return status
 
+    @property
+    def met_outage(self) -> bool:
+        return "base" in vars(self) and self.base.met_outage
+
     def progress(self) -> AbstractContextManager[OnProgress]:
         return progress_display()
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from kbtui.model.documents import Card, FileSummary
 from kbtui.model.filters import Facets
 from kbtui.model.problems import Problem
+from kbtui.model.servers import Publication
 
 if TYPE_CHECKING:
     import numpy as np
@@ -106,3 +107,5 @@ class RebuildReport:
     stats: IndexStats
     embedded: int
     unavailable: str | None = None
+    #: What became of each shared index.
+    publications: tuple[Publication, ...] = ()

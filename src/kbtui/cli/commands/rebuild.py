@@ -31,10 +31,14 @@ def command(session: Session, full: bool, keyword_only: bool, strict: bool) -> i
     session.warn(*(f"skipped {problem}" for problem in stats.skipped))
     if stats.error_count:
         session.warn(f"{counted(stats.error_count, 'validation error')}; see `kbtui validate`")
-    value = {**index_json(stats), "embedded": report.embedded}
+    session.warn(*(each.message for each in report.publications if each.outcome != "current"))
+    servers = list(map(vars, report.publications))
+    value = {**index_json(stats), "embedded": report.embedded, "servers": servers}
     session.result(value, lambda console: _render(console, report))
     if report.unavailable:
         session.warn(f"{report.unavailable}; editing and keyword search work without it")
+        return UnavailableError.exit_status
+    if any(each.outcome == "failed" for each in report.publications):
         return UnavailableError.exit_status
     return int(bool(stats.skipped or (strict and stats.error_count)))
 
