@@ -3,7 +3,8 @@
     python -m benchmarks.insights [DAYS_OF_HISTORY ...]
 
 The rows are synthetic: 500,000 questions that cite two cards each, of 1,000 documents with five
-cards. The base is indexed by keywords. The last line times the same report without the indexes.
+cards. The base is indexed by keywords. Times are processor time, and each is also taken
+without the indexes.
 """
 
 import itertools
@@ -71,9 +72,9 @@ def timed(root: Path) -> tuple[float, int]:
     seconds = []
     for _ in range(4):
         with KnowledgeBase.open(root, settings={"journal.backup": False}) as base:
-            started = time.perf_counter()
+            started = time.process_time()
             report = base.insights.report(30, sync=False)
-            seconds.append(time.perf_counter() - started)
+            seconds.append(time.process_time() - started)
     return statistics.median(seconds[1:]), sum(each.times_used for each in report.cards)
 
 

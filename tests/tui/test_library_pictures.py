@@ -1,6 +1,10 @@
+from pathlib import PurePosixPath
+
 import pytest
 
+from kbtui.tui.welcome import Welcome
 from tests.builders import write_files
+from tests.tui.driving import SIZES
 from tests.tui.kitchen import BREAD
 
 PATH = "knowledge/recipes/sourdough.md"
@@ -13,6 +17,7 @@ SCENES = {
     "new": [["ctrl+n"], [*"Leek soup", "enter", "r"]],
     "problems": [["ctrl+g"]],
     "bulk_edit": [["escape", "left", "space", "e", *"confidence=low", "enter", "enter", "enter"]],
+    "commands": [["ctrl+p"]],
     "help": [["f1"]],
     "quit": [["x"], ["ctrl+q"]],
 }
@@ -29,6 +34,11 @@ def test_picture(picture, kitchen, scene):
 
 def test_picture_of_an_empty_base(picture, make_base):
     assert picture(make_base())
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_picture_of_the_welcome(snap_compare, size):
+    assert snap_compare(Welcome(PurePosixPath("/home/me/notes")), terminal_size=SIZES[size])
 
 
 def test_picture_in_the_light_theme(picture, kitchen, make_base):

@@ -1,15 +1,13 @@
 """The app: the services that views share, and the keys that work everywhere."""
 
 import asyncio
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from textual import events, work
-from textual.app import App, SystemCommand
+from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.notifications import SeverityLevel
-from textual.screen import Screen
 
 from kbtui.api.base import KnowledgeBase
 from kbtui.model.changes import ChangeSet
@@ -28,18 +26,11 @@ if TYPE_CHECKING:
     from kbtui.tui.library.view import LibraryView
 
 
-def _every_action() -> Any:
-    from kbtui.tui.commands import EveryAction
-
-    return EveryAction
-
-
 class KbApp(App[None]):
     TITLE = "kbtui"
     CSS_PATH = "app.tcss"
     DEFAULT_MODE = "library"
     MODES: ClassVar[dict[str, Any]] = {view.name: view.create for view in VIEWS}
-    COMMANDS: ClassVar[set[Any]] = {*App.COMMANDS, _every_action}
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+p", "command_palette", "Commands", id="commands", priority=True),
         Binding("f1", "help", "Help", id="help", priority=True, tooltip="Help for this pane"),
@@ -182,12 +173,10 @@ class KbApp(App[None]):
         in_dialog = not isinstance(self.screen, View)
         return not (in_dialog and action in ("show_view", "help", "command_palette"))
 
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for command in super().get_system_commands(screen):
-            if command.title not in ("Quit", "Keys"):
-                yield command
-        yield SystemCommand("Switch between light and dark", "", self.action_toggle_dark)
-        yield SystemCommand("Update the index", "Also tries the model again", self.indexing.retry)
+    async def action_command_palette(self) -> None:  # type: ignore[override]
+        from kbtui.tui.dialogs.palette import show_palette
+
+        await show_palette(self)
 
     def action_toggle_dark(self) -> None:
         self.theme = LIGHT.name if self.current_theme.dark else DARK.name

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from textual.binding import Binding
-from textual.command import DiscoveryHit, Hit, Hits, Provider
 from textual.dom import DOMNode
 from textual.screen import Screen
 from textual.widget import Widget
@@ -41,19 +39,3 @@ def screen_commands(screen: Screen[Any]) -> list[Command]:
     nodes = (screen, *screen.query(Widget), screen.app)
     found = {each.binding.id: each for node in nodes for each in commands_of(node, keymap)}
     return list(found.values())
-
-
-class EveryAction(Provider):
-    async def discover(self) -> Hits:
-        for command in screen_commands(self.screen):
-            yield DiscoveryHit(command.title, self._runner(command), help=command.keys)
-
-    async def search(self, query: str) -> Hits:
-        matcher = self.matcher(query)
-        for command in screen_commands(self.screen):
-            if score := matcher.match(command.title):
-                title = matcher.highlight(command.title)
-                yield Hit(score, title, self._runner(command), help=command.keys)
-
-    def _runner(self, command: Command) -> "partial[bool]":
-        return partial(self.app.call_later, command.run)

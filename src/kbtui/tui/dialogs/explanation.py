@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _CELL = 10
 # The search pane lists more hits than anyone reads.
 _RANKS_READ = 5
-_LEAST_ID_WIDTH = 18
+_LEAST_ID_WIDTH = 8
 
 
 class Explanation(Dialog[None]):

@@ -213,10 +213,11 @@ class InboxView(View):
         row, picks = self.draft.current, self.picks
         problems = picks.review.problems if picks else ()
         line = row.card.text_line if row and row.card else problems[0].line if problems else None
-        if picks and picks.review.candidate:
-            reword(self.kb_app, picks.review.candidate)
-        elif self.item and not candidate_id_in(self.item.key):
-            await self.kb_app.open_document(self.item.key, line)
+        key = self.item.key if self.item else ""
+        if candidate := next((c for c in self.kb_app.candidates.items if c.key == key), None):
+            reword(self.kb_app, candidate)
+        elif key and not candidate_id_in(key):
+            await self.kb_app.open_document(key, line)
 
     def action_undo(self) -> None:
         self._deciding.undo()

@@ -99,10 +99,8 @@ class EditorPane(Vertical):
 
     def show_faulty(self, count: int) -> None:
         """While no document is open, says how many in the base have errors."""
-        advice = (
-            f"\n\n{counted(count, 'document has', 'documents have')} errors, such as a missing "
-            "field. ctrl+g lists them, and offers to mend what it can."
-        )
+        faulty = counted(count, "document has", "documents have")
+        advice = f"\n\n{faulty} errors. ctrl+g lists them, and offers to mend what it can."
         if (hint := Content(_EMPTY + advice * bool(count))) != self._hint.content:
             self._hint.update(hint)
 

@@ -19,7 +19,7 @@ class KeyBar(Widget):
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self.refresh())
 
     def render(self) -> Content:
-        """The app's keys stay at the right; of the others, those that do not fit are left out."""
+        """The app's keys stay at the right; of the others, as many as fit."""
         shown: dict[str, ActiveBinding] = {}
         for active in self.screen.active_bindings.values():
             if active.binding.show and active.enabled:
@@ -28,10 +28,11 @@ class KeyBar(Widget):
         general = [each for each in shown.values() if isinstance(each.node, App)]
         right = gap.join(map(self._label, sorted(general, key=lambda each: each.binding.action)))
         left = Content()
-        for each in shown.values():
+        for each in (each for each in shown.values() if each not in general):
             longer = left + self._label(each) + gap
-            if each not in general and longer.cell_length + right.cell_length <= self.size.width:
-                left = longer
+            if longer.cell_length + right.cell_length > self.size.width:
+                break
+            left = longer
         return left.truncate(max(self.size.width - right.cell_length, 0), pad=True) + right
 
     def _label(self, active: ActiveBinding) -> Content:
