@@ -54,6 +54,17 @@ def test_structure_is_recovered_and_running_text_dropped():
     assert reading.pages == ((1, 0), (2, reading.markdown.index("travels")))
 
 
+def test_a_footnote_does_not_cut_a_sentence_in_two():
+    opening = ("A bag that is too large for the locker above the seat is", "taken at the gate and")
+    reading = read(
+        [lines(72, 660, *opening), text(72, 700, "* Except on small aircraft.", 7)],
+        [lines(72, 130, "travels in the hold."), lines(72, 170, *PROSE)],
+    )
+    whole, note, _ = reading.markdown.split("\n\n")
+    assert whole == f"{' '.join(opening)} travels in the hold."
+    assert note.endswith("Except on small aircraft.")
+
+
 def test_the_switch_gives_plain_text():
     markdown = read(*GUIDE, enabled=False).markdown
     assert "#" not in markdown

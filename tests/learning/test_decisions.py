@@ -9,7 +9,7 @@ from kbtui.corpus.writer import Writer
 from kbtui.model.errors import EditRefusedError, UnavailableError, UsageError
 from kbtui.model.triage import Approve
 from tests.builders import snapshot_of
-from tests.office import EXPENSES, FILES, QUESTION, RESET, RESET_AGAIN, VPN, teach
+from tests.office import EXPENSES, FILES, QUESTION, RESET, RESET_AGAIN, RESET_DENIED, VPN, teach
 
 
 @pytest.fixture
@@ -63,6 +63,13 @@ def test_a_rejection_keeps_its_paraphrases_out(base, reset):
     [lesson] = teach(base, RESET_AGAIN, first=2)
     assert lesson.effect == "skipped" and "no longer true" in lesson.reason
     assert base.candidates.all() == []
+
+
+def test_rejecting_one_side_settles_a_conflict(base, reset):
+    denial = teach(base, RESET_DENIED, first=2)[0].candidate_id
+    assert all(each.conflicts for each in base.candidates.all())
+    base.candidates.reject(denial, "wrong")
+    assert [each.conflicts for each in base.candidates.all()] == [()]
 
 
 def test_a_deleted_document_can_be_learned_again(base, reset):

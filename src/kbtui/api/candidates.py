@@ -64,6 +64,9 @@ class Candidates:
             hint = did_you_mean(name, [*_PARTS, *_ORDERS]) or f"; use one of {', '.join(_ORDERS)}"
             raise UsageError(f"candidates cannot be sorted by '{sort}'{hint}")
         found = self.store().all(status) if self._journal.exists() else []
+        if any(each.conflicts for each in found):
+            settled = {each.id for each in self.store().all("rejected")}
+            found = [_without_conflicts(each, settled) for each in found]
         return sorted(
             found, key=lambda each: (each.status != "pending", order(each), each.created_at)
         )
@@ -206,3 +209,8 @@ class Candidates:
         from kbtui.learning.publishing import Publisher
 
         return Publisher(store, self._core.corpus, self._core.writer)
+
+
+def _without_conflicts(candidate: Candidate, rivals: set[str]) -> Candidate:
+    standing = (each for each in candidate.conflicts if each.candidate_id not in rivals)
+    return replace(candidate, conflicts=tuple(standing))

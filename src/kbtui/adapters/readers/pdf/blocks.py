@@ -50,6 +50,36 @@ def into_blocks(items: Sequence[Line | Table]) -> list[Block | Table]:
     return blocks
 
 
+def with_asides_after(blocks: Sequence[Block | Table], body: Style) -> list[Block | Table]:
+    """Mends a paragraph that footnotes or a caption cut in two, and puts those after it."""
+    ordered: list[Block | Table] = []
+    unfinished: Block | None = None
+    for block in blocks:
+        is_text = isinstance(block, Block) and abs(block.style.size - body.size) <= 0.6
+        is_aside = isinstance(block, Block) and block.style.size < body.size - 0.6
+        if not (isinstance(block, Block) and is_text):
+            ordered.append(block)
+            unfinished = unfinished if is_aside else None
+            continue
+        if unfinished and ordered[-1] is not unfinished and _goes_on(unfinished, block):
+            unfinished.lines += block.lines
+        else:
+            ordered.append(unfinished := block)
+        is_open = len(block.lines) > 1 and not block.lines[-1].text.endswith(SENTENCE_ENDS)
+        unfinished = unfinished if is_open else None
+    return ordered
+
+
+def _goes_on(block: Block, later: Block) -> bool:
+    first = later.lines[0]
+    starts_mid_sentence = first.text[0].isalpha() and not first.text[0].isupper()
+    # In the same column, small text between two paragraphs was put there on purpose.
+    is_elsewhere = (
+        first.page > block.lines[-1].page or first.box.bottom < block.lines[-1].box.bottom
+    )
+    return starts_mid_sentence and is_elsewhere and later.style == block.style
+
+
 def _usual_leading(lines: Sequence[Line]) -> float:
     """The step from a line to the next in a paragraph, in font sizes."""
     steps = Counter(

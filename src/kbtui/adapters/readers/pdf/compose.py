@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from kbtui.adapters.readers.pdf.blocks import Block, Joiner, into_blocks
+from kbtui.adapters.readers.pdf.blocks import Block, Joiner, into_blocks, with_asides_after
 from kbtui.adapters.readers.pdf.headings import heading_levels
 from kbtui.adapters.readers.pdf.margins import without_running_text
 from kbtui.adapters.readers.pdf.page import Line, Pdf, Table, commonest_style
@@ -21,7 +21,7 @@ def compose(pdf: Pdf, structured: bool) -> tuple[str, str, tuple[tuple[int, int]
     body = commonest_style(word for line in lines for word in line.words)
     pages = without_running_text(pdf.pages, body.size)
     items = [item for page in pages for item in (with_tables(page) if structured else page.lines)]
-    blocks = into_blocks(items)
+    blocks = with_asides_after(into_blocks(items), body)
     levels = heading_levels(blocks, body, pdf) if structured and blocks else {}
     writer = _Writer(Joiner(lines))
     for index, block in enumerate(blocks):
