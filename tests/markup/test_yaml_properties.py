@@ -4,13 +4,14 @@ from datetime import date
 
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from kbtui.markup.yaml.edit import edit_yaml
 from kbtui.markup.yaml.read import read_yaml
 from kbtui.markup.yaml.render import render_yaml
+from kbtui.model.errors import EditRefusedError
 from kbtui.model.fields import AddItem, SetField, UnsetField
 from tests.markup.edit_model import edits_of, modelled, paths
 from tests.markup.effort import thorough
@@ -138,12 +139,21 @@ def comments(text):
     return re.findall(r"# note\d+\.", text)
 
 
+def spliced(page, edit):
+    """An edit beside a `|+` text may change which blank lines that keeps, and is then refused."""
+    try:
+        return edit_yaml(page.text, [edit])
+    except EditRefusedError:
+        assume("|+" not in page.text)
+        raise
+
+
 @thorough(6)
 @given(pages(), st.data())
 def test_an_edit_changes_its_value_and_nothing_else(page, data):
     before = yaml.safe_load(page.text)
     edit = data.draw(edits_of(before, NEW_VALUES, TEXTS))
-    edited = edit_yaml(page.text, [edit])
+    edited = spliced(page, edit)
 
     assert (yaml.safe_load(edited) or {}) == modelled(before, edit)
 
@@ -168,7 +178,7 @@ def test_an_edit_changes_its_value_and_nothing_else(page, data):
 @given(pages(), st.data())
 def test_removing_an_entry_on_its_own_lines_takes_just_those(page, data):
     start, end = page.spans[key := (data.draw(st.sampled_from(["k0", "k1"])),)]
-    edited = edit_yaml(page.text, [UnsetField(key)])
+    edited = spliced(page, UnsetField(key))
     assert edited.split() == (page.text[:start] + page.text[end:]).split()
 
 
