@@ -132,6 +132,8 @@ def test_the_review_queue_says_why(make_base):
         "lockers": note("lockers", lockers.format("Porto", 7)),
         "storage": note("storage", lockers.format("Porto", 9)),
         "madrid": note("madrid", lockers.format("Madrid", 12)),
+        "v1": note("v1", "This release fixes 12 faults in the parser.", title="Parser 1.2"),
+        "v2": note("v2", "This release fixes 30 faults in the parser.", title="Parser 1.3"),
     }
     queue = (
         make_base({f"{name}.md": text for name, text in notes.items()})

@@ -1,5 +1,6 @@
 """Finds cards of different documents that are nearly the same, yet disagree."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -16,6 +17,7 @@ MOST_PROBED = 3_000
 _MOST_PAIRS = 1_000
 _ROWS_AT_ONCE = 500
 _TWINS_A_CARD = 3
+_VERSION = re.compile(r"\d+(?:\.\d+)+")
 
 
 def disagreements(
@@ -44,7 +46,10 @@ def disagreements(
 
 
 def _between(one: Card, other: Card, ours: Wording, theirs: Wording) -> Iterator[Disagreement]:
-    """Cards for two airlines, or two products, may well give two numbers."""
+    """Cards for two airlines, two products or two versions may well give two numbers."""
+    versions = [set(_VERSION.findall(card.doc_title)) for card in (one, other)]
+    if all(versions) and versions[0].isdisjoint(versions[1]):
+        return
     shared = one.selectors.keys() & other.selectors.keys()
     if any({*one.selectors[key]}.isdisjoint(other.selectors[key]) for key in shared):
         return

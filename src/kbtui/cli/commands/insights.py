@@ -104,9 +104,7 @@ def _render(console: "Console", report: InsightsReport, by_card: bool) -> None:
             console.print(f"\n{title}", style="bold")
         shown = _FEW if title == "Never used" else _ROWS
         for line in lines[:shown]:
-            console.print(
-                f"  {printable(line)}".replace("\n", " "), no_wrap=True, overflow="ellipsis"
-            )
+            console.print(f"  {printable(line)}".replace("\n", " "), soft_wrap=True)
         if lines[shown:]:
             console.print(f"  and {len(lines) - shown:,} more; --json has them all", style="dim")
 

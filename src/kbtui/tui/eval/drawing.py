@@ -48,7 +48,7 @@ def case_details(result: CaseResult, search: SearchResult, lost: Sequence[WhyNot
         lines += [Content(), muted("Answer"), Content(one_line(result.answer))]
     lines += [Content(), muted(f"Top {case.k}" if search.hits else "No card matches.")]
     lines += [
-        Content.assemble((f"{hit.score:.2f}  ", "$text-primary"), one_line(hit.card.chunk_id))
+        Content.assemble((f"{hit.score:.2f}  ", "$text-primary"), one_line(hit.card.context))
         for hit in search.hits
     ]
     return Content("\n").join(lines)

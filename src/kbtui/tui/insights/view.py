@@ -71,7 +71,7 @@ class InsightsView(View):
         yield Horizontal(self.gaps, self.fixes, classes="insights-row")
 
     def on_mount(self) -> None:
-        self.documents.empty = "Reading the journal…"
+        self.documents.empty = self.gaps.empty = self.fixes.empty = "Reading the journal…"
         self.kb_app.indexing.changed.subscribe(self, lambda _: self.action_reload())
 
     def on_screen_resume(self) -> None:
@@ -86,7 +86,9 @@ class InsightsView(View):
 
     def _failed(self, message: str) -> None:
         self.documents.empty = one_line(f"{message}. Press r to try again.")
-        self.documents.show([])
+        self.gaps.empty = self.fixes.empty = ""
+        for pane in (self.documents, self.gaps, self.fixes):
+            pane.show([])
 
     def _show(self, report: InsightsReport) -> None:
         self._questions.border_title = f"Questions · {report.days} days"
