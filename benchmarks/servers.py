@@ -8,6 +8,7 @@ It starts its own servers on loopback, and stops them. The work folder keeps the
 
 import argparse
 import multiprocessing
+import operator
 import os
 import resource
 import shutil
@@ -69,15 +70,18 @@ def quality(folder: Path, work: Path, setups: dict[str, dict]) -> None:
     root, cases = work / folder.name, beir.judged_cases(folder)
     beir.write_base(folder, root)
     print(f"| {folder.name}, nDCG@10 | hybrid | keyword | vector |\n| --- | --- | --- | --- |")
-    for name in ("embedded", "both servers"):
-        settings = setups[name] | {"index.collection": "quality"}
-        if setups[name]:
-            publish(root, settings)
+    served = setups["both servers"] | {"index.collection": "quality"}
+    publish(root, served)
+    runs = []
+    for name, settings in (("embedded", {}), ("both servers", served)):
         with KnowledgeBase.open(root, settings=settings) as base:
             reports = [base.evaluation.run(cases, mode=m) for m in ("hybrid", "keyword", "vector")]
-            if notes := base.search.query(cases[0].query).notes or base.met_outage:
-                raise SystemExit(f"not measured: {notes}")
+        if notes := [note for each in reports for note in each.notes]:
+            raise SystemExit(f"not measured: {notes}")
         print(f"| {name} |", " | ".join(f"{e.summary['ndcg_at_10']:.4f}" for e in reports), "|")
+        runs.append([[result.actual_results for result in each.results] for each in reports])
+    alike = (sum(map(operator.eq, *rankings)) for rankings in zip(*runs, strict=True))
+    print(f"| same top 10 in the same order, of {len(cases)} |", " | ".join(map(str, alike)), "|")
 
 
 def processor_seconds(servers: Iterable[Server]) -> float:
@@ -223,7 +227,8 @@ def failover(work: Path) -> None:
                 f"the slowest took {slowest:.2f} s.",
                 flush=True,
             )
-            victim.start().wait()
+            if victim is not nodes[-1]:
+                victim.start().wait()
 
 
 def keyword_searches(base: KnowledgeBase) -> list[tuple]:
