@@ -136,11 +136,11 @@ def test_legacy_chunking_cuts_windows_and_switching_back_restores_cards(make_bas
 def test_the_cross_encoder_reorders_the_best_cards(make_base):
     pytest.importorskip("sentence_transformers")
     files = {
-        "a.md": document("a", "Berlin people: people in Berlin live for football.", title="Notes"),
-        "b.md": document("b", "Berlin has a population of 3.6 million residents.", title="Notes"),
+        "a.md": document("a", "People in Berlin live for football.", title="Notes"),
+        "b.md": document("b", "Berlin is home to 3.6 million people.", title="Notes"),
     }
     question = "how many people live in Berlin"
-    assert chunk_ids(make_base(files).search.query(question, mode="keyword"))[0] == "a#intro"
+    assert chunk_ids(make_base(files).search.query(question))[0] == "a#intro"
     base = make_base(settings={"retrieval.rerank.enabled": True})
     result = base.search.query(question)
     assert chunk_ids(result) == ["b#intro", "a#intro"]

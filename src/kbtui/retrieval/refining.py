@@ -15,7 +15,8 @@ from kbtui.ports.store import Store
 from kbtui.retrieval.scoring import currency
 from kbtui.retrieval.trace import Scores, best_first
 
-_RERANKER_SHARE = 0.5
+# Its scores spread far wider than the blend's. With half, it ranked worse on every set tried.
+_RERANKER_SHARE = 0.3
 _MOST_CHARACTERS_READ = 2_000
 _HITS_EXPANDED = 3
 _NEIGHBOUR_DECAY = 0.9
