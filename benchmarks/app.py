@@ -6,6 +6,7 @@ python -m benchmarks.app
 import asyncio
 import compileall
 import fcntl
+import gc
 import os
 import pty
 import select
@@ -24,6 +25,7 @@ from textual import events
 
 import kbtui
 from kbtui import KnowledgeBase
+from kbtui.tui import pause_collecting
 from kbtui.tui.app import KbApp
 
 DOCUMENTS = 10_000
@@ -102,6 +104,7 @@ async def wait_until(condition: Callable[[], object]) -> None:
 
 async def keystrokes(root: Path, name: str, is_ready: Callable[[KbApp], object]) -> None:
     """UI time is that thread's processor time, with the preview that a key sets off."""
+    pause_collecting()
     with KnowledgeBase.open(root, settings={"embedding.threads": 1}) as base:
         app = KbApp(base, "knowledge/long/long.md")
         async with app.run_test(size=(COLUMNS, LINES)):
@@ -138,6 +141,7 @@ def main() -> None:
             base.index.sync_keywords()
         first_frame(large)
         # As in the app's launcher.
+        gc.set_threshold(20_000)
         sys.setswitchinterval(0.001)
         asyncio.run(keystrokes(small, "at rest", lambda app: app.is_at_rest))
         asyncio.run(

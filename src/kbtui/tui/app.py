@@ -52,6 +52,7 @@ class KbApp(App[None]):
         super().__init__()
         self.base = base
         self.first_document = first_document
+        self._has_drawn = False
         #: Off for pictures of the app, which must not depend on the machine's speed.
         self.shows_timings = True
         self.user_keys = dict(base.settings.app.keys)
@@ -64,6 +65,7 @@ class KbApp(App[None]):
         self.register_theme(LIGHT)
         wanted = base.settings.app.theme or preferences.last_theme()
         self.theme = wanted if wanted and wanted in self.available_themes else DARK.name
+        self.stylesheet.set_variables(self.get_css_variables())
         self.animation_level = "none"
 
     @property
@@ -84,7 +86,15 @@ class KbApp(App[None]):
         self.run_worker(self._key_queue.serve(), group="keys")
         self.call_after_refresh(self._start)
 
+    def refresh_css(self, animate: bool = True) -> None:
+        # Setting the theme would have the styles parsed three more times before the first frame.
+        if self._has_drawn:
+            super().refresh_css(animate)
+        else:
+            self.stylesheet.apply(self)
+
     def _start(self) -> None:
+        self._has_drawn = True
         resume_collecting()
         self.indexing.start()
         # The journal's libraries are slow to load, and the first keys come first.

@@ -53,6 +53,11 @@ class View(Screen[None]):
 
     _active_pane: Widget | None = None
 
+    def __init__(self) -> None:
+        super().__init__()
+        # Textual would set it after the first layout, and then style everything again.
+        self.set_class(True, "-wide" if self.app.size.width >= _WIDE else "-narrow", update=False)
+
     @property
     def kb_app(self) -> "KbApp":
         return cast("KbApp", self.app)

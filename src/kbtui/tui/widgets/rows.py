@@ -10,10 +10,11 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.cache import LRUCache
 from textual.content import Content
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
+from textual.style import Style
 from textual.visual import Visual
 
 Item = TypeVar("Item")
@@ -71,6 +72,7 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
         self._starts: Sequence[int] = (0,)
         self._drawn_width = 0
         self._strips: LRUCache[object, Strip] = LRUCache(256)
+        self._on_screen: dict[int, object] = {}
 
     @property
     def current(self) -> Item | None:
@@ -90,13 +92,13 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
         self.cursor = max(min(self.cursor, len(items) - 1), 0)
         if cursor is not None:
             self.move_to(cursor)
-        self.refresh()
+        self._refresh_changed_lines()
 
     def move_to(self, index: int) -> None:
         if self.items:
             self.cursor = max(min(index, len(self.items) - 1), 0)
             self._scroll_to_cursor()
-            self.refresh()
+            self._refresh_changed_lines()
 
     def steer(self, key: str) -> bool:
         """Lets an input that keeps the focus move the cursor. False for any other key."""
@@ -130,18 +132,9 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
         self.show(self.items, self.cursor)
 
     def render_line(self, y: int) -> Strip:
-        width, style = self.size.width, self.visual_style
-        y += self.scroll_offset.y
-        if y >= self._starts[-1]:
-            hint = [] if self.items else Content(self.empty).wrap(max(width - 2, 1))
-            line = _NO_MARKER + (hint[y].stylize("$foreground-muted") if y < len(hint) else "")
-        else:
-            index = self._index_at(y)
-            line = self._lines_of(index)[y - self._starts[index]]
-            is_current = self.shows_cursor and index == self.cursor and bool(line)
-            line = (_MARKER if is_current else _NO_MARKER) + line
-            style = self.get_visual_style("rows--cursor") if is_current else style
-        key = (line.plain, tuple(line.spans), width, style)
+        width = self.size.width
+        line, style = self._line_at(y, width)
+        self._on_screen[y] = key = _look(line, style, width)
         if key not in self._strips:
             line = line.truncate(self._text_width() + 1, ellipsis=True)
             strips = Visual.to_strips(self, line, max(width, 1), 1, style, pad=True)
@@ -151,6 +144,29 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
     def notify_style_update(self) -> None:
         super().notify_style_update()
         self._strips.clear()
+
+    def _line_at(self, y: int, width: int) -> tuple[Content, Style]:
+        y += self.scroll_offset.y
+        if y >= self._starts[-1]:
+            hint = [] if self.items else Content(self.empty).wrap(max(width - 2, 1))
+            line = hint[y].stylize("$foreground-muted") if y < len(hint) else Content("")
+            return _NO_MARKER + line, self.visual_style
+        index = self._index_at(y)
+        line = self._lines_of(index)[y - self._starts[index]]
+        if self.shows_cursor and index == self.cursor and line:
+            return _MARKER + line, self.get_visual_style("rows--cursor")
+        return _NO_MARKER + line, self.visual_style
+
+    def _refresh_changed_lines(self) -> None:
+        """Painting a line costs far more than comparing it, and a keystroke changes few."""
+        width, height = self.size
+        changed = [
+            Region(0, y, width, 1)
+            for y in range(height)
+            if _look(*self._line_at(y, width), width) != self._on_screen.get(y)
+        ]
+        if changed or not height:
+            self.refresh(*changed)
 
     def _scroll_to_cursor(self) -> None:
         top, bottom = self._starts[self.cursor], self._starts[self.cursor + 1]
@@ -172,6 +188,10 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
             drawn = self._draw_item(self.items[index], self._text_width())
             self._drawn[index] = drawn.split(allow_blank=True)
         return self._drawn[index]
+
+
+def _look(line: Content, style: Style, width: int) -> object:
+    return line.plain, tuple(line.spans), width, style
 
 
 def spread(left: Content, right: Content, width: int) -> Content:

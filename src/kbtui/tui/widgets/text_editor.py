@@ -5,6 +5,9 @@ from typing import ClassVar, Literal
 
 from rich.text import Text
 from textual.binding import Binding, BindingType
+from textual.cache import LRUCache
+from textual.geometry import Offset
+from textual.strip import Strip
 from textual.widgets import TextArea
 
 from kbtui.model.terminal import printable
@@ -41,6 +44,7 @@ class TextEditor(TextArea):
     ]
 
     def __init__(self, syntax: Literal["markdown", "yaml"], id: str | None = None) -> None:
+        self._strips: LRUCache[object, Strip] = LRUCache(256)
         super().__init__(id=id, show_line_numbers=True, compact=True)
         self.cursor_blink = False
         self.match_cursor_bracket = False
@@ -60,6 +64,7 @@ class TextEditor(TextArea):
     def load(self, text: str) -> None:
         """Shows another document, with no undo history."""
         self._real_characters = {}
+        self._strips.clear()
         with self.prevent(TextArea.Changed):
             self.load_text(self._take(text))
 
@@ -97,6 +102,23 @@ class TextEditor(TextArea):
                     style = self.get_component_rich_style(f"text-editor--{part}", partial=True)
                     line.stylize(style, *found.span())
         return line
+
+    def render_line(self, y: int) -> Strip:
+        """TextArea draws every line again after a key, though only the cursor's has changed."""
+        y_in_text = y + self.scroll_offset.y
+        row, column = self.wrapped_document.offset_to_location(Offset(0, y_in_text))
+        first, last = sorted(self.selection)
+        if first[0] <= row <= last[0] or y_in_text >= self.virtual_size.height:
+            return super().render_line(y)
+        place = (row + self.line_number_start, column, self.wrap_width, self.gutter_width)
+        key = (self.document[row], row in self._fenced_lines(), place, self.size.width)
+        if key not in self._strips:
+            self._strips[key] = super().render_line(y)
+        return self._strips[key]
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._strips.clear()
 
     def update_suggestion(self) -> None:
         """Textual calls this after every change to the text."""
