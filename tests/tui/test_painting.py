@@ -23,5 +23,5 @@ async def test_after_any_keys_the_screen_is_what_a_fresh_painting_gives(kitchen)
             for widget in user.app.screen.query("*"):
                 if isinstance(widget, Rows | TextEditor):
                     widget.notify_style_update()
-                    widget.refresh()
+                    widget.refresh(widget.size.region)
             assert painted(user.app) == shown, step

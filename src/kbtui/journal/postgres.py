@@ -29,7 +29,7 @@ class PostgresJournal:
             import psycopg
         except ImportError:
             raise UnavailableError(
-                "journal.url needs PostgreSQL's driver: pip install 'kbtui[postgres]'"
+                "journal.url needs PostgreSQL's driver; install kbtui with its 'postgres' extra"
             ) from None
         seconds = self.limits.long_timeout + self.limits.timeout
 

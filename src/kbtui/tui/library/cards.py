@@ -1,7 +1,7 @@
 """The preview pane: the buffer's cards as search will see them, and what saving would do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import ClassVar
 
@@ -46,7 +46,9 @@ class CardsPane(Vertical):
 
     def __init__(self) -> None:
         super().__init__(id="cards", classes="pane")
-        self.rows: Rows[CardPreview | Problem] = Rows(self._draw, tall=True, id="card-list")
+        self.rows: Rows[CardPreview | Problem] = Rows(
+            self._draw, tall=True, looks_same=_looks_same, id="card-list"
+        )
         self._findings: Rows[SimilarCard | QueryImpact] = Rows(_finding_line, id="findings")
         self._similar: Sequence[SimilarCard] = ()
         self._impact: Sequence[QueryImpact] = ()
@@ -130,6 +132,14 @@ def _line_of(item: CardPreview | Problem) -> int:
     return item.line if isinstance(item, Problem) else item.card.line_start
 
 
+def _looks_same(old: CardPreview | Problem, new: CardPreview | Problem) -> bool:
+    """A keystroke shifts the offsets of every later card, and those are not shown."""
+    if isinstance(old, CardPreview) and isinstance(new, CardPreview):
+        start, end = new.card.position_start, new.card.position_end
+        old = replace(old, card=replace(old.card, position_start=start, position_end=end))
+    return old == new
+
+
 def _card_lines(preview: CardPreview, width: int) -> list[Content]:
     card = preview.card
     name = Content.styled("#" + card.chunk_id.rpartition("#")[2], "bold")
@@ -155,7 +165,7 @@ def _card_lines(preview: CardPreview, width: int) -> list[Content]:
 
 @lru_cache(maxsize=1024)
 def _wrapped_lines(selectors: str, text: str, width: int) -> tuple[Content, ...]:
-    """Remembered, since one keystroke moves every later card but changes none of them."""
+    """Remembered, since a new line moves every later card but changes none of them."""
     from kbtui.markup.card_fields import readable_text
 
     excerpt = one_line(readable_text(text[:2000]))

@@ -121,9 +121,9 @@ class EditorPane(Vertical):
         self._problem_list.display = bool(listed)
         self._problem_list.show(listed[:_MOST_PROBLEMS])
         style = "$text-error" if any(each.is_error for each in problems) else "$text-warning"
-        self.border_subtitle = (
-            Content.styled(counted(len(problems), "problem"), style) if problems else None
-        )
+        count = Content.styled(counted(len(problems), "problem"), style) if problems else None
+        if (count.markup if count else None) != self.border_subtitle:  # It repaints the pane.
+            self.border_subtitle = count
 
     def show_tab(self, tab: Tab) -> None:
         if self.tab:

@@ -1,5 +1,6 @@
 """A list with a cursor that draws only the lines on screen, however long it is."""
 
+import operator
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -24,7 +25,10 @@ _NO_MARKER = Content(" ")
 
 
 class Rows(ScrollView, Generic[Item], can_focus=True):
-    """`draw` gives an item's line for a width or, with `tall`, its several lines joined by LF."""
+    """`draw` gives an item's line for a width or, with `tall`, its several lines joined by LF.
+
+    A tall item is not drawn again while `looks_same` holds between its old and new versions.
+    """
 
     ALLOW_SELECT = False
     COMPONENT_CLASSES: ClassVar[set[str]] = {"rows--cursor"}
@@ -59,6 +63,7 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
         *,
         empty: str = "",
         tall: bool = False,
+        looks_same: Callable[[Item, Item], bool] = operator.eq,
         id: str | None = None,
     ) -> None:
         super().__init__(id=id)
@@ -68,6 +73,7 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
         self.shows_cursor = True
         self._draw_item = draw
         self._is_tall = tall
+        self._looks_same = looks_same
         self._drawn: dict[int, list[Content]] = {}
         self._starts: Sequence[int] = (0,)
         self._drawn_width = 0
@@ -82,8 +88,9 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
         width = self._text_width()
         old = self.items if width == self._drawn_width else ()
         kept = self._drawn.items() if self._is_tall else ()
+        shared = min(len(old), len(items))
         self._drawn = {
-            n: lines for n, lines in kept if n < min(len(old), len(items)) and old[n] == items[n]
+            n: lines for n, lines in kept if n < shared and self._looks_same(old[n], items[n])
         }
         self.items, self._drawn_width = items, width
         heights = (len(self._lines_of(n)) for n in range(len(items)))

@@ -1,12 +1,11 @@
 """A text area that gives back every character that it was given."""
 
 import re
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 from rich.text import Text
 from textual.binding import Binding, BindingType
-from textual.cache import LRUCache
-from textual.geometry import Offset
+from textual.geometry import Offset, Region
 from textual.strip import Strip
 from textual.widgets import TextArea
 
@@ -44,7 +43,7 @@ class TextEditor(TextArea):
     ]
 
     def __init__(self, syntax: Literal["markdown", "yaml"], id: str | None = None) -> None:
-        self._strips: LRUCache[object, Strip] = LRUCache(256)
+        self._on_screen: dict[int, object] = {}
         super().__init__(id=id, show_line_numbers=True, compact=True)
         self.cursor_blink = False
         self.match_cursor_bracket = False
@@ -64,7 +63,7 @@ class TextEditor(TextArea):
     def load(self, text: str) -> None:
         """Shows another document, with no undo history."""
         self._real_characters = {}
-        self._strips.clear()
+        self._on_screen.clear()
         with self.prevent(TextArea.Changed):
             self.load_text(self._take(text))
 
@@ -104,25 +103,43 @@ class TextEditor(TextArea):
         return line
 
     def render_line(self, y: int) -> Strip:
-        """TextArea draws every line again after a key, though only the cursor's has changed."""
-        y_in_text = y + self.scroll_offset.y
-        row, column = self.wrapped_document.offset_to_location(Offset(0, y_in_text))
-        first, last = sorted(self.selection)
-        if first[0] <= row <= last[0] or y_in_text >= self.virtual_size.height:
-            return super().render_line(y)
-        place = (row + self.line_number_start, column, self.wrap_width, self.gutter_width)
-        key = (self.document[row], row in self._fenced_lines(), place, self.size.width)
-        if key not in self._strips:
-            self._strips[key] = super().render_line(y)
-        return self._strips[key]
+        self._on_screen[y] = self._look_of(y)
+        return super().render_line(y)
+
+    def refresh(self, *regions: Region, **how: bool) -> Self:
+        """TextArea paints every line again after a key, though few have changed."""
+        if regions or how.get("layout") or not self._on_screen:
+            return super().refresh(*regions, **how)
+        # Not at once, as an edit may be half made.
+        self.call_next(self._refresh_changed_lines)
+        return self
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._strips.clear()
+        self._on_screen.clear()
 
     def update_suggestion(self) -> None:
         """Textual calls this after every change to the text."""
         self._fenced = None
+
+    def _look_of(self, y: int) -> object:
+        """All that decides how a line of the screen is drawn. None where the cursor may be."""
+        y += self.scroll_offset.y
+        if y >= self.virtual_size.height:
+            return "blank"
+        row, column = self.wrapped_document.offset_to_location(Offset(0, y))
+        first, last = sorted(self.selection)
+        if first[0] <= row <= last[0]:
+            return None
+        place = (row + self.line_number_start, column, self.wrap_width, self.gutter_width)
+        return self.document[row], row in self._fenced_lines(), place
+
+    def _refresh_changed_lines(self) -> None:
+        width, height = self.size
+        looks = enumerate(map(self._look_of, range(height)))
+        changed = [y for y, look in looks if look is None or look != self._on_screen.get(y)]
+        if changed or not height:
+            super().refresh(*(Region(0, y, width, 1) for y in changed))
 
     def _bring_cursor_up(self) -> None:
         """Leaves room to read on from a line that was jumped to."""
