@@ -85,6 +85,7 @@ def test_the_cache_is_bounded_and_outlives_a_visit_to_an_empty_branch(make_base,
 
 def test_chroma_is_filled_while_the_model_runs(make_base, monkeypatch):
     monkeypatch.setattr(indexer, "_SECONDS_BETWEEN_ROUNDS", 0.01)
+    monkeypatch.setattr(indexer, "_ROWS_WORTH_A_ROUND", 1)
     base = make_base({"a.md": document("a", many_cards(100))})
     passages = base._core.store.passages
 

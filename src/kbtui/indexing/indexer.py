@@ -30,6 +30,8 @@ LAST_REBUILD_NOTE = "last_rebuild"
 # Long enough for another process to take in one saved file.
 _MOMENT_SECONDS = 0.5
 _SECONDS_BETWEEN_ROUNDS = 2.0
+# Opening the collection costs as much as adding some hundreds of rows.
+_ROWS_WORTH_A_ROUND = 1000
 
 Result = TypeVar("Result")
 
@@ -84,9 +86,10 @@ class Indexer:
             with suppress(KbError, OSError):
                 while not has_ended.wait(pause):
                     started = time.monotonic()
-                    if self.vectors.is_usable() and self.store.passages.backlog()[0]:
+                    backlog, _ = self.store.passages.backlog()
+                    if backlog >= _ROWS_WORTH_A_ROUND and self.vectors.is_usable():
                         self.publisher.publish(0, ignore_progress)
-                    # Each round opens the whole collection, so slow ones are made rarer.
+                    # A large collection is slow to open, so slow rounds are made rarer.
                     pause = max(_SECONDS_BETWEEN_ROUNDS, time.monotonic() - started)
 
         thread = threading.Thread(target=keep_up)
