@@ -76,7 +76,7 @@ class Health:
         core = self._core
         healed = {"the index": core.store.database.heal(), "the vector cache": core.cache.heal()}
         damaged = " and ".join(name for name, was_damaged in healed.items() if was_damaged)
-        return ("repaired", f"{damaged}: damaged, and made anew") if damaged else ("ok", "sound")
+        return ("repaired", f"{damaged}: unreadable, and made anew") if damaged else ("ok", "sound")
 
     def _documents(self, on_progress: OnProgress) -> _Finding:
         self._core.indexer.sync_cards(_PATIENCE_SECONDS, on_progress)

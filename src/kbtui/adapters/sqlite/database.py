@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,7 @@ class Database:
         self._tables = tables
         self._version = version
         self._file: Path | None = None
+        self._was_discarded = False
         self._local = threading.local()
 
     def rows(self, sql: str, *parameters: Any) -> list[Any]:
@@ -69,14 +70,15 @@ class Database:
                 yield connection
 
     def heal(self) -> bool:
-        """Reads every page, and throws the file away if one is damaged. True if it did."""
-        try:
-            if self.value("PRAGMA quick_check(1)") == "ok":
-                return False
-        except StoreResetError:
-            return True
-        self._discard()
-        return True
+        """Reads every page, and throws the file away if one is damaged.
+
+        True if that happened, now or on opening it.
+        """
+        with suppress(StoreResetError):
+            if self.value("PRAGMA quick_check(1)") != "ok":
+                self._discard()
+        was_discarded, self._was_discarded = self._was_discarded, False
+        return was_discarded
 
     def close(self) -> None:
         self._local = threading.local()
@@ -156,6 +158,7 @@ class Database:
             return None
 
     def _discard(self) -> None:
+        self._was_discarded = True
         self._local.session = None
         for suffix in ("-wal", "-shm", ""):
             Path(f"{self._file}{suffix}").unlink(missing_ok=True)
