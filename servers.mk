@@ -9,7 +9,7 @@ servers: | $(OPENSEARCH_PLUGINS)
 	@echo "export KBTUI_SERVERS=$(SERVERS)"
 
 test-servers: .venv/.dev | $(OPENSEARCH_PLUGINS)
-	KBTUI_SERVERS="$(SERVERS)" $(BIN)/pytest tests/servers $(ARGS)
+	KBTUI_SERVERS="$(SERVERS)" $(BIN)/pytest tests/servers -n 2 --dist worksteal $(ARGS)
 
 # OpenSearch wants this folder, which its package lacks. Made last, it marks a whole installation.
 $(OPENSEARCH_PLUGINS):

@@ -153,5 +153,6 @@ def test_a_waiting_writer_names_the_holder_and_a_dead_ones_lock_is_free(built, r
             told.append(progress.detail)
             holder.kill()
 
-        assert built.index.sync_keywords(kill_the_holder) == 1
+        built.index.sync_keywords(kill_the_holder)
+    assert built.index.stats().document_count == 3
     assert told[0] == f"process {holder.pid} is reading changed files"

@@ -53,7 +53,7 @@ class Index:
         return self._indexer.sync_quickly(with_vectors, on_progress)
 
     def sync_keywords(self, on_progress: OnProgress = ignore_progress) -> int:
-        """The first step of a rebuild. Returns the number of files that had changed."""
+        """The first step of a rebuild. Returns the number of files that it read or dropped."""
         return self._indexer.sync_cards(FOREVER, on_progress)
 
     def sync_file(self, path: str, on_progress: OnProgress = ignore_progress) -> None:
