@@ -86,6 +86,25 @@ def test_changing_the_model_embeds_again_and_changing_back_does_not(make_base, r
     assert counts == [2, 2, 2, 0]
 
 
+@pytest.mark.parametrize("model", [DEFAULT_MODEL, "intfloat/e5-small-v2"])
+def test_only_a_real_twin_looks_like_a_duplicate_in_any_model(make_base, model):
+    """To E5, even unrelated texts have a cosine of about 0.8."""
+    beans = "Grind the coffee beans just before you brew them."
+    files = {
+        "a.md": document("a", beans),
+        "b.md": document("b", "Fold the shirt along its seams before you pack it."),
+        "inbox/c.md": document("c", beans.replace("just", "right")),
+    }
+    base = make_base(files, {"embedding.model": model})
+    base.index.rebuild()
+    draft = "knowledge/inbox/c.md"
+    (card,) = base.preview.cards(base.buffers.open(draft)).cards
+    previewed = {each.card.doc_id: each.similarity for each in base.preview.similar(card.card)}
+    reviewed = {each.kb_id: each.similarity for each in base.inbox.review(draft).matches}
+    for found in (previewed, reviewed):
+        assert found.get("b", 0) < 0.5 < 0.75 < found["a"]
+
+
 def test_with_no_model_to_be_had_keywords_work_and_the_rest_says_why(root, tmp_path):
     write_files(root / "knowledge", {"a.md": document("a", "Grind the beans.")})
     with socket.socket() as nobody_listens:

@@ -34,6 +34,17 @@ def test_init_creates_a_base_and_overwrites_nothing(cli, tmp_path):
     assert cli("--root", folder, "eval", "--json").json["queries"] == []
 
 
+def test_a_setting_can_be_added_to_a_new_base_in_either_toml_style(cli, tmp_path):
+    cli("--root", tmp_path, "init")
+    file = tmp_path / "kbtui.toml"
+    created = file.read_text()
+    for added in ('embedding.model = "other/model"\n', '[embedding]\nmodel = "other/model"\n'):
+        for text in (added + created, created + added):
+            file.write_text(text)
+            stats = cli("--root", tmp_path, "stats", "--json").json
+            assert stats["embedding_model"] == "other/model"
+
+
 def test_init_does_not_hide_a_folder_of_notes(cli, tmp_path):
     write_files(tmp_path, {"vault/note.md": "text"})
     assert cli("--root", tmp_path / "vault", "init", "--sample").status == 2

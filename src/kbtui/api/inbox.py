@@ -151,7 +151,10 @@ class Inbox:
         from kbtui.ingest.seen import Seen
 
         core = self._core
-        nearness = Nearness(core.layout, core.store, core.keywords, core.vectors, self._passages_of)
+        likeness = core.indexes.meaning.passage_likeness
+        nearness = Nearness(
+            core.layout, core.store, core.keywords, core.vectors, self._passages_of, likeness
+        )
         seen = Seen(core.corpus, core.store.cards)
         return Reviewer(core.corpus, self._plugins, core.settings.ingest.vocabulary, nearness, seen)
 

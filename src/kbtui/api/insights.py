@@ -131,5 +131,7 @@ class Insights:
         current.sort(
             key=lambda c: (c.doc_id in usage, text_at(c.metadata, "updated")), reverse=True
         )
-        self._kept = (generation, cards, disagreements(current, passages, _TWINS))
+        likeness = core.indexes.meaning.passage_likeness
+        found = disagreements(current, passages, lambda cosine: likeness(cosine) >= _TWINS)
+        self._kept = (generation, cards, found)
         return self._kept[1:]

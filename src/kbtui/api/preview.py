@@ -67,7 +67,8 @@ class Preview:
             vector = np.frombuffer(passage.vector, np.float32)
             for chunk_id, cosine in core.vectors.nearest(vector, elsewhere, limit).items():
                 best[chunk_id] = max(cosine, best.get(chunk_id, 0.0))
-        found = [SimilarCard(each, best[name]) for name, each in core.store.cards.get(best).items()]
+        cards, likeness = core.store.cards.get(best), core.indexes.meaning.passage_likeness
+        found = [SimilarCard(each, likeness(best[name])) for name, each in cards.items()]
         related = (each for each in found if each.similarity >= _LEAST_SIMILARITY)
         return sorted(related, key=lambda each: -each.similarity)[:limit]
 

@@ -11,11 +11,8 @@ from kbtui.model.errors import UsageError
 _SETTINGS = """\
 # Settings of this knowledge base. Every one is optional.
 {documents}
-[embedding]
-# model = "intfloat/e5-small-v2"
-
-[schema]
-# types = ["guide", "policy"]
+# embedding.model = "intfloat/e5-small-v2"
+# schema.types = ["guide", "policy"]
 """
 _TEST_QUERIES = """\
 # What search must keep finding. `kbtui eval` runs these cases:

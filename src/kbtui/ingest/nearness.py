@@ -74,6 +74,7 @@ class Nearness:
     keywords: KeywordIndex
     vectors: VectorIndex
     passages_of: Callable[[Sequence[Card]], Mapping[str, Sequence[Passage]]]
+    likeness: Callable[[float], float]
 
     def around(self, draft: Document) -> tuple[tuple[Neighbour, ...], tuple[Match, ...], bool]:
         """The neighbours that vote, the matches to show, and whether vectors found them."""
@@ -94,7 +95,7 @@ class Nearness:
             ours.rows = None
         spread = Counter(word for other in (ours, *others) for word in other.all_words)
         rarity = {word: math.log(1 + (len(others) + 1) / count) for word, count in spread.items()}
-        scored = [(_similarity(ours, other, rarity), other) for other in others]
+        scored = [(self._similarity(ours, other, rarity), other) for other in others]
         scored.sort(key=lambda pair: (-pair[0], pair[1].cards[0].file_path))
         matches = [
             self._match(ours, other, score, rarity) for score, other in scored[:_MOST_NEIGHBOURS]
@@ -123,6 +124,13 @@ class Nearness:
                 found.update(self.vectors.nearest(vector, where, limit))
         return found
 
+    def _similarity(self, ours: _Profile, theirs: _Profile, rarity: Mapping[str, float]) -> float:
+        by_words = _overlap(ours.all_words, theirs.all_words, rarity)
+        if ours.rows is None or theirs.rows is None:
+            return _tidy(by_words)
+        by_meaning = self.likeness(float(_centre(ours.rows) @ _centre(theirs.rows)))
+        return _tidy((1 - _WORD_SHARE) * by_meaning + _WORD_SHARE * by_words)
+
     def _match(
         self, ours: _Profile, theirs: _Profile, score: float, rarity: Mapping[str, float]
     ) -> Match:
@@ -134,7 +142,8 @@ class Nearness:
         in_conflict = {row for row, _ in conflicts}
         compared = sorted({*range(min(len(ours.cards), _MOST_PAIRED_CARDS)), *in_conflict})
         if ours.rows is not None and theirs.rows is not None:
-            grid = {row: theirs.rows @ ours.rows[row] for row in compared}
+            cosines = {row: (theirs.rows @ ours.rows[row]).tolist() for row in compared}
+            grid = {row: np.array(list(map(self.likeness, cosines[row]))) for row in compared}
         else:
             grid = {
                 row: np.array([_overlap(ours.words[row], words, rarity) for words in theirs.words])
@@ -167,14 +176,6 @@ def _profile(cards: Sequence[Card], passages: Mapping[str, Sequence[Passage]]) -
         for card in cards
     ]
     return _Profile(cards, np.array(rows))
-
-
-def _similarity(ours: _Profile, theirs: _Profile, rarity: Mapping[str, float]) -> float:
-    by_words = _overlap(ours.all_words, theirs.all_words, rarity)
-    if ours.rows is None or theirs.rows is None:
-        return _tidy(by_words)
-    by_meaning = float(_centre(ours.rows) @ _centre(theirs.rows))
-    return _tidy((1 - _WORD_SHARE) * by_meaning + _WORD_SHARE * by_words)
 
 
 def _overlap(one: Counter[str], other: Counter[str], rarity: Mapping[str, float]) -> float:

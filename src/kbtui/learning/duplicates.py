@@ -1,7 +1,7 @@
 """Finds cards of different documents that are nearly the same, yet disagree."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -21,9 +21,14 @@ _VERSION = re.compile(r"\d+(?:\.\d+)+")
 
 
 def disagreements(
-    cards: Sequence[Card], passages: Mapping[str, Sequence[Passage]], least_cosine: float
+    cards: Sequence[Card],
+    passages: Mapping[str, Sequence[Passage]],
+    is_twin: Callable[[float], bool],
 ) -> list[Disagreement]:
-    """Each is given from both sides. `cards` has those that matter most first."""
+    """Each is given from both sides. `cards` has those that matter most first.
+
+    `is_twin` judges the cosine of two cards.
+    """
     cards = [card for card in cards if passages.get(card.chunk_id)]
     if len(cards) < 2:
         return []
@@ -33,9 +38,11 @@ def disagreements(
     pairs: dict[tuple[int, int], float] = {}
     for start in range(0, min(len(cards), MOST_PROBED), _ROWS_AT_ONCE):
         for at, cosines in enumerate(rows[start : start + _ROWS_AT_ONCE] @ rows.T, start):
-            near = np.flatnonzero((cosines >= least_cosine) & (owners != owners[at]))
-            for other in near[np.argsort(-cosines[near])[:_TWINS_A_CARD]].tolist():
-                pairs[min(at, other), max(at, other)] = float(cosines[other])
+            cosines[owners == owners[at]] = -1
+            nearest = np.argpartition(-cosines, min(_TWINS_A_CARD, len(cards) - 1))
+            for other in nearest[:_TWINS_A_CARD].tolist():
+                if is_twin(cosine := float(cosines[other])):
+                    pairs[min(at, other), max(at, other)] = cosine
     closest = sorted(pairs, key=lambda pair: -pairs[pair])[:_MOST_PAIRS]
     wordings = {at: Wording(cards[at].text, cards[at].context) for pair in closest for at in pair}
     return [

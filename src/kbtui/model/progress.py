@@ -67,8 +67,9 @@ _DOING = {
 def describe(progress: Progress) -> str:
     """For example `embedding cards 64/1,500, about 20 s left`."""
     words = [_DOING.get(progress.stage, progress.stage), progress.detail]
-    if progress.total and progress.stage == "downloading":
-        words.append(f"{progress.done / 1e6:.0f}/{progress.total / 1e6:.0f} MB")
+    if progress.stage == "downloading":
+        if progress.total >= 1e6:
+            words.append(f"{progress.done / 1e6:.0f}/{progress.total / 1e6:.0f} MB")
     elif progress.total:
         words.append(f"{progress.done:,}/{progress.total:,}")
     text = " ".join(filter(None, words))

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Sequence
 from functools import cached_property, lru_cache
+from itertools import combinations
 from statistics import fmean
 
+from kbtui.model.errors import UnavailableError
 from kbtui.model.index import Vectors
 from kbtui.ports.embedding import Embedder
 
@@ -47,6 +49,11 @@ class Meaning:
         likeness = min(max((cosine - floor) / span, 0.0), 1.0)
         return likeness if self.reads(language) else likeness * _FOREIGN_DISCOUNT
 
+    def passage_likeness(self, cosine: float) -> float:
+        """The same for two passages, which a model may put nearer than it puts a question."""
+        floor = self._passage_floor
+        return min(max((cosine - floor) / (1 - floor), 0.0), 1.0)
+
     def cosines(self, query: str, texts: Sequence[str]) -> list[float]:
         """For short texts that are not in the index."""
         kept = self._passages
@@ -55,6 +62,17 @@ class Meaning:
         if new := list(set(texts).difference(kept)):
             kept.update(zip(new, self._embedder.embed_passages(new), strict=True))
         return [float(kept[text] @ self.of_query(query)) for text in texts]
+
+    @cached_property
+    def _passage_floor(self) -> float:
+        if self._is_default:
+            return 0.0
+        try:
+            rows = self._embedder.embed_passages(list(_PROBES.values()))
+        except UnavailableError:
+            return 0.0  # Stored vectors still compare while the model cannot run.
+        unrelated = fmean(float(one @ other) for one, other in combinations(rows, 2))
+        return min(max(unrelated, 0.0), 0.95)
 
     @cached_property
     def _scale(self) -> tuple[float, float]:
