@@ -7,7 +7,7 @@ import uuid
 from pathlib import Path
 
 from benchmarks.speed.bases import path_of, write_cards
-from benchmarks.speed.measuring import kbtui, p95, python, report
+from benchmarks.speed.measuring import kbtui, p95, peak_megabytes, report
 from kbtui import KnowledgeBase
 
 FILTERS = {
@@ -87,8 +87,8 @@ def _memory(work: Path, pages: list[dict], large: Path, cards: int) -> None:
         copy = work / "copy"
         shutil.rmtree(copy, ignore_errors=True)
         shutil.copytree(root / "knowledge", copy / "knowledge")
-        peaks.append(kbtui(copy, "rebuild", "--keyword-only").peak_megabytes)
+        peaks.append(peak_megabytes("-m", "kbtui", "--root", copy, "rebuild", "--keyword-only"))
     measured = f"{peaks[1]:.0f} MB, {peaks[0]:.0f} MB"
     report("peak memory of reading the files, against a tenth", measured, peaks[1] / peaks[0])
-    peak = python("-m", "benchmarks.speed.working_day", large).peak_megabytes
+    peak = peak_megabytes("-m", "benchmarks.speed.working_day", large)
     report(f"peak memory of the app on {cards:,} cards", "", peak, most=1000, unit=" MB")

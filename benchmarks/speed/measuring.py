@@ -1,6 +1,5 @@
 """Timing whole processes, and printing a figure beside its target."""
 
-import os
 import statistics
 import subprocess
 import sys
@@ -8,25 +7,34 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+_PRINT_PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
 
 @dataclass(frozen=True)
 class Run:
     seconds: float
-    peak_megabytes: float
     output: str
 
 
 def python(*arguments) -> Run:
     started = time.perf_counter()
     command = [sys.executable, *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-    output = process.stdout.read().decode()
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds, process.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(status)
+    done = subprocess.run(command, capture_output=True, text=True)
+    seconds = time.perf_counter() - started
     # kbtui exits with 1 where it skipped a file.
-    if process.returncode not in ((0, 1) if "kbtui" in arguments and output else (0,)):
-        raise SystemExit(f"exit status {process.returncode} from {' '.join(command)}")
-    return Run(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output)
+    if done.returncode not in ((0, 1) if "kbtui" in arguments and done.stdout else (0,)):
+        raise SystemExit(f"{done.stderr}exit status {done.returncode} from {' '.join(command)}")
+    return Run(seconds, done.stdout)
+
+
+def peak_megabytes(*arguments) -> float:
+    """A child's peak starts at its parent's size, so a small process stands between."""
+    peak = int(python("-c", _PRINT_PEAK, sys.executable, *arguments).output)
+    return peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def kbtui(root: Path, *arguments) -> Run:

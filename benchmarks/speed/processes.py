@@ -11,6 +11,11 @@ from kbtui.markup.passages import cut_passages
 
 FLOOR, PLAIN = (Path(__file__).with_name(name) for name in ("floor.py", "plain.py"))
 FIRST_PAGES = 320
+# The plain script's model is fetched before the clock starts, and torch stays out of this process.
+DOWNLOAD = """
+from sentence_transformers import SentenceTransformer
+SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2")
+"""
 
 
 def texts_of(root: Path) -> list[str]:
@@ -25,9 +30,7 @@ def texts_of(root: Path) -> list[str]:
 
 
 def first_rebuild(work: Path, pages: list[dict], question: str) -> None:
-    from sentence_transformers import SentenceTransformer
-
-    SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2")  # Downloaded before the clock.
+    python("-c", DOWNLOAD)
     root, texts, store = write_pages(work / "first", pages[:FIRST_PAGES]), work / "t", work / "p"
     texts.write_text(json.dumps(texts_of(root)))
     shutil.rmtree(store, ignore_errors=True)
