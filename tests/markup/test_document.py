@@ -237,7 +237,7 @@ def test_a_file_without_frontmatter_gets_an_id_and_a_title():
         (document("d", "## A\n**Applies to:** route=LHR"), 13, "bad-selector", "two ends"),
         (document("d", '## A\n```json\n{"a": 1,\n"b"}\n```'), 15, "bad-json", "broken"),
         (document("d", "## A\n```json\n[NaN]\n```"), 13, "bad-json", "NaN"),
-        (document("d", f"## A\n```json\n{'[' * 5000}\n```"), 13, "bad-json", "broken"),
+        (document("d", f"## A\n```json\n{'[' * 5000}{']' * 5000}\n```"), 13, "bad-json", "broken"),
         ("text", 1, "no-frontmatter", "kb_id"),
         ("title: x\n---\ntext", 1, "no-frontmatter", "'---' line above"),
     ],

@@ -67,7 +67,7 @@ class JournalFile:
 
     def connect(self) -> sqlite3.Connection:
         """Without a write-ahead log, so that the one file is the whole journal."""
-        connection = sqlite3.connect(self.locate(), self.patience, isolation_level=None)
+        connection = sqlite3.connect(self.locate(), timeout=self.patience, isolation_level=None)
         connection.execute("PRAGMA foreign_keys = ON")
         return connection
 
