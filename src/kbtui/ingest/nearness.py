@@ -142,9 +142,10 @@ class Nearness:
         in_conflict = {row for row, _ in conflicts}
         compared = sorted({*range(min(len(ours.cards), _MOST_PAIRED_CARDS)), *in_conflict})
         if ours.rows is not None and theirs.rows is not None:
-            cosines = {row: (theirs.rows @ ours.rows[row]).tolist() for row in compared}
-            grid = {row: np.array(list(map(self.likeness, cosines[row]))) for row in compared}
+            grid = {row: theirs.rows @ ours.rows[row] for row in compared}
+            scaled = self.likeness
         else:
+            scaled = float
             grid = {
                 row: np.array([_overlap(ours.words[row], words, rarity) for words in theirs.words])
                 for row in compared
@@ -154,7 +155,7 @@ class Nearness:
             CardPair(
                 ours.cards[row],
                 theirs.cards[column],
-                _tidy(grid[row][column]),
+                _tidy(scaled(float(grid[row][column]))),
                 fuzz.ratio(ours.cards[row].text.split(), theirs.cards[column].text.split()) / 100,
                 tuple(conflicts.get((row, column), ())),
             )

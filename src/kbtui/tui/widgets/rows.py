@@ -97,9 +97,10 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
         self._starts = [0, *accumulate(heights)] if self._is_tall else range(len(items) + 1)
         self.virtual_size = Size(0, self._starts[-1])
         self.cursor = max(min(self.cursor, len(items) - 1), 0)
-        if cursor is not None:
+        if items and cursor is not None:
             self.move_to(cursor)
-        self._refresh_changed_lines()
+        else:
+            self._refresh_changed_lines()
 
     def move_to(self, index: int) -> None:
         if self.items:
